@@ -1,0 +1,1 @@
+"""The side-by-side comparison with peers: ``python -m asv_bench.compare``."""

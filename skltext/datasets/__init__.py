@@ -1,0 +1,1 @@
+"""The bundled corpus, and files in libffm's format."""
