@@ -1,0 +1,91 @@
+"""Fitting one level on all folds, from the cache or in parallel."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+from sklearn import get_config
+from sklearn.utils.parallel import Parallel, delayed
+
+from skltext import __version__
+from skltext._utils.columns import Columns
+from skltext.ensemble._cache import Cache, NotStored
+from skltext.ensemble._fingerprint import fingerprint
+from skltext.ensemble._fold_fit import FoldResult, Job, fit_fold, result_key
+from skltext.ensemble._folds import Fold
+from skltext.ensemble._packing import unpack
+from skltext.ensemble._plan import Model, group_by
+
+Results = dict[tuple[str, int | None], FoldResult]  # By the model's name and the fold's number.
+
+
+@dataclass
+class LevelFitter:
+    """Runs a level's job: one task for each fold and set of models with a common first step."""
+
+    job: Job
+    inputs: dict[Columns | None, Any]
+    n_jobs: int | None
+    progress: Any
+
+    def fit(self, folds: list[Fold], kept: list[Fold]) -> Results:
+        """Fit every model on every fold. The fitted steps are returned for the ``kept`` folds."""
+        job = self.job
+        results: Results = {}
+        tasks = []
+        known = dict(job.known)
+        kept_numbers = {fold.number for fold in kept}
+        for models in group_by(job.models.values(), lambda model: model.columns):
+            X = self.inputs[models[0].columns]
+            input_key = None if job.memory is None else self._input_key(X, models)
+            for fold in folds:
+                keep = fold.number in kept_numbers
+                key = input_key and fingerprint((input_key, fold.train, fold.test))
+                if key:
+                    results |= _load(Cache(job.memory, known), key, models, fold, keep)
+                missing = [model for model in models if (model.name, fold.number) not in results]
+                for branch in group_by(missing, lambda model: model.branch(0)):
+                    tasks.append((X, [model.name for model in branch], fold, key, keep))
+        self.progress.update(len(results))
+
+        streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+        n_jobs = allowed_jobs(self.n_jobs) if len(tasks) > 1 else 1
+        parallel = Parallel(n_jobs, return_as="generator" if streams else "list")
+        parcels = parallel(delayed(fit_fold)(job, *task) for task in tasks)
+        for parcel, (_, names, fold, *_) in zip(parcels, tasks, strict=True):
+            results |= {(name, fold.number): r for name, r in unpack(parcel, known).items()}
+            self.progress.update(len(names))
+        return results
+
+    def _input_key(self, X: Any, models: list[Model]) -> str:
+        """A digest of everything but the fold and the model that a result depends on."""
+        target, hold_out = self.job.target, self.job.hold_out
+        settings = [item for model in models for item in model.template.get_params().items()]
+        reads_files = any(
+            name.rpartition("__")[2] == "input" and value == "filename" for name, value in settings
+        )
+        files = [fingerprint(name, files=True) for name in X] if reads_files else None
+        config = [get_config()[name] for name in ("transform_output", "enable_metadata_routing")]
+        return fingerprint((__version__, config, X, files, target, hold_out))
+
+
+def allowed_jobs(n_jobs: int | None) -> int | None:
+    """Inside a joblib worker, "all cores" means that worker's share of them."""
+    backend = joblib.parallel.get_active_backend()[0]
+    is_nested = backend.nesting_level and getattr(backend, "uses_threads", False)
+    if n_jobs is None or n_jobs > 0 or not is_nested:
+        return n_jobs
+    share = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets this in its worker processes.
+    return max(1, int(share)) if share.isdigit() else 1
+
+
+def _load(cache: Cache, key: str, models: list[Model], fold: Fold, keep: bool) -> Results:
+    results: Results = {}
+    for model in models:
+        with suppress(NotStored):
+            digests, *rest = cache.get(result_key(key, model))
+            steps = [cache.get_step(digest) for digest in digests] if keep else []
+            results[model.name, fold.number] = FoldResult(steps, *rest)
+    return results
