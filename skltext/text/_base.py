@@ -92,15 +92,17 @@ class TextEstimator(TransformerMixin, VersionedState, BaseEstimator):
         if _is_dask(X):
             return self.fit(X).transform(X)
         self._check_params()
-        documents = Documents(X)
-        self._fit(documents)
-        return self._transform(documents)
+        return self._fit_transform(Documents(X))
 
     def _check_params(self) -> None:
         """Raise on bad parameters. A stateless step runs this at each call: keep it quick."""
 
     def _fit(self, documents: Documents) -> None:
         """Learn, usually from ``documents.corpus``."""
+
+    def _fit_transform(self, documents: Documents) -> Any:
+        self._fit(documents)
+        return self._transform(documents)
 
     def _transform_corpus(self, corpus: Corpus) -> Any:
         """The rows for one block of documents."""

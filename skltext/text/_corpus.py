@@ -64,6 +64,11 @@ class Corpus:
         corpus.supplied = True
         return corpus
 
+    @classmethod
+    def of_tokens(cls, tokens: list[str]) -> Corpus:
+        """A corpus with each of these tokens as a document of its own."""
+        return cls(tokens, np.arange(len(tokens), dtype=np.int32), np.arange(len(tokens) + 1))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -133,7 +138,7 @@ class Corpus:
 def gather(
     values: np.ndarray, bounds: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Concatenate ``values[bounds[r]:bounds[r + 1]]`` for ``r`` in ``rows``; also the new bounds."""
+    """Join ``values[bounds[r]:bounds[r + 1]]`` for ``r`` in ``rows``; also give the new bounds."""
     starts = bounds[rows]
     counts = bounds[1:][rows] - starts
     new_bounds = offsets_of(counts)

@@ -126,13 +126,14 @@ class TweetTokenizer(TokenTransformer):
 
     def _transform_corpus(self, corpus: Corpus) -> Corpus:
         # Each change is made once per distinct token: in a corpus with a document for each.
-        pieces = Corpus.from_strings(corpus.vocabulary) if corpus.supplied else _one_each(corpus)
-        unchanged = pieces
+        read = Corpus.from_strings if corpus.supplied else Corpus.of_tokens
+        pieces = unchanged = read(corpus.vocabulary)
         if self.hashtags == "split":
             pieces = _rewrite(pieces, pieces.kinds == kinds.HASHTAG, _split_hashtag)
+        pieces = self._respell(pieces)
         cut = _segmenter() if self.chinese == "word" else iter
         pieces = _rewrite(pieces, _is_chinese_run(pieces), lambda run: " ".join(cut(run)))
-        pieces = self._respell(self._mask_and_drop(pieces))
+        pieces = self._mask_and_drop(pieces)
         if corpus.supplied or pieces is not unchanged:
             corpus = corpus.expand(pieces)
         return _limit_repeats(corpus) if self.reduce_len else corpus
@@ -170,11 +171,6 @@ def _segmenter() -> Callable[[str], list[str]]:
 
 def _first_three(run: re.Match) -> str:
     return run[0][:3]
-
-
-def _one_each(corpus: Corpus) -> Corpus:
-    size = len(corpus.vocabulary)
-    return Corpus(corpus.vocabulary, np.arange(size, dtype=np.int32), np.arange(size + 1))
 
 
 def _rewrite(pieces: Corpus, chosen: np.ndarray, function: Callable[[str], str]) -> Corpus:
