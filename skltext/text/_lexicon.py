@@ -1,0 +1,200 @@
+"""LexiconScorer."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import repeat
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from skltext._utils.params import check_flags
+from skltext.text import _kinds as kinds
+from skltext.text._base import TextEstimator
+from skltext.text._corpus import Corpus
+from skltext.text._input import Documents
+from skltext.text._lexicon_file import read_lexicon
+from skltext.text._negations import is_english_negation
+from skltext.text._tokenizer import TweetTokenizer
+
+_LONGEST_PHRASE = 100  # tokens
+_SELECTORS = re.compile("(?<=.)[\ufe0e\ufe0f]")
+_SKIN_TONES = re.compile("(?<=.)[\U0001f3fb-\U0001f3ff]")
+_CLAUSE_ENDS = frozenset([*".,;:!?…–—。，；！？", "but", "however"])
+
+
+class LexiconScorer(TextEstimator):
+    """Score each document by the words, phrases, emoticons and emoji of a lexicon.
+
+    The features are ``sum``, ``mean`` (the sum over the number of matches, or 0), ``positive``
+    (the total of the scores above zero) and ``negative`` (the total of those below).
+
+    Matching goes from left to right, takes the longest entry at each place, and uses a token once.
+    It ignores case, except in emoticons and URLs. An emoji with a skin tone that is not listed
+    scores as the plain one.
+
+    Parameters
+    ----------
+    lexicon : mapping of str to float, or path
+        Entries and their scores. A file is UTF-8, with an entry and then a score on each line,
+        separated by a tab, a comma, a semicolon or spaces, as in AFINN and VADER. It is read at
+        ``fit`` and not needed afterwards. Of entries that match the same tokens, the last counts.
+    negation : bool, default=False
+        Reverse the sign of a match that follows an English negation, such as "not" or "didn't", in
+        the same clause.
+    negation_window : int, default=3
+        How many tokens after the negation such a match may start.
+    non_negative : bool, default=False
+        Return only ``positive`` and the absolute value of ``negative``, as naive Bayes and ``chi2``
+        need.
+
+    Attributes
+    ----------
+    lexicon_ : dict of str to float
+        The entries and their scores.
+
+    Examples
+    --------
+    >>> from skltext import LexiconScorer
+    >>> scorer = LexiconScorer({"good": 3, "fed up": -3, ":(": -2}, negation=True)
+    >>> scorer.fit_transform(["Good, but I'm fed up :(", "not very good"]).round(2)
+    array([[-2.  , -0.67,  3.  , -5.  ],
+           [-3.  , -3.  ,  0.  , -3.  ]])
+    >>> scorer.get_feature_names_out()
+    array(['sum', 'mean', 'positive', 'negative'], dtype=object)
+    """
+
+    _stateless = False
+
+    def __init__(
+        self,
+        lexicon: Mapping[str, float] | str | PathLike,
+        *,
+        negation: bool = False,
+        negation_window: int = 3,
+        non_negative: bool = False,
+    ) -> None:
+        self.lexicon = lexicon
+        self.negation = negation
+        self.negation_window = negation_window
+        self.non_negative = non_negative
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of one str, default=None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            The name of each feature.
+        """
+        check_is_fitted(self)
+        names = ["sum", "mean", "positive", "negative"]
+        return np.array(names[2:] if self.non_negative else names, dtype=object)
+
+    def _check_params(self) -> None:
+        check_flags(self, "negation", "non_negative")
+        check_scalar(self.negation_window, "negation_window", Integral, min_val=1, max_val=2**31)
+
+    def _fit(self, documents: Documents) -> None:
+        lexicon = _entries(self.lexicon)
+        entries = _cut(Corpus.from_strings(list(lexicon)))
+        phrases = entries.replace(_keys(entries)).to_lists()
+        symbols: dict[str, int] = {}
+        for entry, phrase in zip(lexicon, phrases, strict=True):
+            if not 1 <= len(phrase) <= _LONGEST_PHRASE:
+                raise ValueError(
+                    f"The lexicon entry {entry[:60]!r} has {len(phrase)} tokens, and must have "
+                    f"from 1 to {_LONGEST_PHRASE}. Change or remove it."
+                )
+            for token in phrase:
+                symbols.setdefault(token, len(symbols) + 1)
+        edges, ends = {0: 0}, {}  # The trie that score_documents describes.
+        for phrase, score in zip(phrases, lexicon.values(), strict=True):
+            node = symbols[phrase[0]]
+            for token in phrase[1:]:
+                node = edges.setdefault(node << 32 | symbols[token], len(symbols) + len(edges))
+            ends[node] = score
+        scores = np.full(len(symbols) + len(edges), np.nan)
+        scores[list(ends)] = list(ends.values())
+        self._symbols, self._scores = symbols, scores
+        self._edges = np.array(sorted(edges.items()), dtype=np.int64).T.copy()
+        self.lexicon_ = lexicon
+
+    def _transform_corpus(self, corpus: Corpus) -> np.ndarray:
+        from skltext.text._lexicon_kernels import CLAUSE_END, NEGATION, score_documents
+
+        corpus = _cut(corpus)
+        keys = _keys(corpus)
+        symbols = np.fromiter(map(self._symbols.get, keys, repeat(0)), np.int32, len(keys))
+        for entry in ((corpus.kinds == kinds.EMOJI) & (symbols == 0)).nonzero()[0].tolist():
+            symbols[entry] = self._symbols.get(_SKIN_TONES.sub("", keys[entry]), 0)
+        roles = np.zeros(len(keys), dtype=np.uint8)
+        if self.negation:
+            # An emoticon or an emoji speaks for itself: "not again :(" is no happier for the "not".
+            roles[(corpus.kinds == kinds.EMOTICON) | (corpus.kinds == kinds.EMOJI)] = CLAUSE_END
+            roles[[key in _CLAUSE_ENDS or key.startswith("..") for key in keys]] = CLAUSE_END
+            roles[list(map(is_english_negation, keys))] = NEGATION
+        totals = np.zeros((len(corpus), 3))
+        trie = _read_only(self._edges), _read_only(self._scores)
+        window = int(self.negation_window)
+        score_documents(corpus.ids, corpus.offsets, symbols, roles, *trie, window, totals)
+        if self.non_negative:
+            return np.abs(totals[:, :2])
+        features = np.empty((len(corpus), 4))
+        features[:, 0] = totals[:, 0] + totals[:, 1]
+        features[:, 1] = features[:, 0] / np.maximum(totals[:, 2], 1)
+        features[:, 2:] = totals[:, :2]
+        return features
+
+
+def _entries(lexicon: Any) -> dict[str, float]:
+    if isinstance(lexicon, str | PathLike):
+        entries = read_lexicon(lexicon)
+    elif hasattr(lexicon, "items"):
+        entries = dict(lexicon.items())
+        for entry, score in entries.items():
+            if not (isinstance(entry, str) and isinstance(score, Real) and math.isfinite(score)):
+                raise ValueError(
+                    f"lexicon must map strings to finite numbers; got {entry!r}: {score!r:.60}."
+                )
+    else:
+        raise ValueError(
+            "lexicon must be a mapping from words to scores, or the path of a file; "
+            f"got {lexicon!r:.60}."
+        )
+    if not entries:
+        raise ValueError("The lexicon is empty: it needs at least one entry with a score.")
+    return {str(entry): float(score) for entry, score in entries.items()}
+
+
+def _cut(corpus: Corpus) -> Corpus:
+    """Cut entries and documents alike: supplied tokens by the grammar, Chinese by character."""
+    if corpus.supplied or not all(map(str.isascii, corpus.vocabulary)):
+        return TweetTokenizer()._transform_corpus(corpus)
+    return corpus
+
+
+def _keys(corpus: Corpus) -> list[str]:
+    """The vocabulary as it is matched: in lower case, and emoji without their style selectors."""
+    keys = corpus.lower_vocabulary()
+    for entry in (corpus.kinds == kinds.EMOJI).nonzero()[0].tolist():
+        keys[entry] = _SELECTORS.sub("", keys[entry])
+    return keys
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """A view with the type of an array that joblib has mapped, so that one compilation serves."""
+    view = array.view(np.ndarray)
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,66 @@
+"""Reading a lexicon from a file."""
+
+import csv
+import math
+from os import PathLike
+from pathlib import Path
+
+_SCORE_HEADINGS = {"score", "value", "sentiment", "polarity", "valence", "weight", "rating", "mean"}
+
+
+def read_lexicon(path: str | PathLike) -> dict[str, float]:
+    """The entries of a UTF-8 file whose lines hold an entry and then its score."""
+    data = Path(path).read_bytes()
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
+    lines = {
+        number: line
+        for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+        if line.strip(" \t,;") and not line.startswith("# ")
+    }
+    separator = next(
+        (mark for mark in "\t;," if 2 * sum(mark in line for line in lines.values()) >= len(lines)),
+        None,
+    )
+    lexicon: dict[str, float] = {}
+    width = 0
+    for number, line in lines.items():
+        cells = _cells(line, separator)
+        is_first, width = not width, width or len(cells)
+        if is_first and len(cells) > 1 and cells[1].lower() in _SCORE_HEADINGS:
+            continue
+        score = _number(cells[1]) if len(cells) > 1 and cells[0] else math.nan
+        if len(cells) != width and len(cells) > 1:
+            problem = f"has {len(cells)} columns, and the first line has {width}"
+        elif not math.isfinite(score):
+            problem = "is not an entry and then a number"
+        else:
+            lexicon[cells[0]] = score
+            continue
+        raise ValueError(
+            f"{path}, line {number}: {line[:80]!r} {problem}. Write each line like "
+            f"{'very good' + (separator or ' ') + '2.5'!r}, or start it with '# ' to skip it."
+        )
+    return lexicon
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    if separator is None:
+        cells = line.rsplit(maxsplit=1)
+    elif '"' in line and (separator != "\t" or line.partition("\t")[0].count('"') > 1):
+        cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    while len(cells) > 1 and not cells[-1].strip():
+        cells.pop()
+    return [cell.strip() for cell in cells]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

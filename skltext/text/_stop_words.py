@@ -1,0 +1,101 @@
+"""StopWordFilter."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+
+import numpy as np
+
+from skltext._utils.params import check_flags, check_option
+from skltext.text._base import TokenTransformer
+from skltext.text._corpus import Corpus
+from skltext.text._negations import NEGATING_STOP_WORDS, is_english_negation
+from skltext.text._tables import DATA
+
+
+class StopWordFilter(TokenTransformer):
+    """Remove the commonest words of a language, or words of your choice.
+
+    Matching ignores case and the kind of apostrophe. Nothing is learned, so ``transform`` works
+    without ``fit``.
+
+    Parameters
+    ----------
+    stop_words : str or collection of str, default="english"
+        A bundled Snowball list: danish, dutch, english, finnish, french, german, hungarian,
+        italian, norwegian, portuguese, russian, spanish or swedish. With these, a contraction of
+        stop words, such as "I'm" or "c'est", goes too. Or your own tokens, of any kind.
+    keep_negations : bool, default=True
+        Keep "not", "no", "don't" and the like, without which "not good" reads as "good". Each
+        bundled list keeps its language's negations; your own collection keeps the English ones.
+
+    Examples
+    --------
+    >>> from skltext import StopWordFilter
+    >>> documents = ["This is NOT a good film, and I don’t like it"]
+    >>> StopWordFilter().transform(documents)
+    array(["NOT good film , don't like"], dtype=object)
+    >>> StopWordFilter(keep_negations=False).transform(documents)
+    array(['good film , like'], dtype=object)
+    """
+
+    def __init__(
+        self, stop_words: str | Collection[str] = "english", *, keep_negations: bool = True
+    ) -> None:
+        self.stop_words = stop_words
+        self.keep_negations = keep_negations
+
+    def _check_params(self) -> None:
+        check_flags(self, "keep_negations")
+        self._words()
+
+    def _words(self) -> frozenset[str]:
+        words = self.stop_words
+        if isinstance(words, str):
+            check_option("stop_words, unless it is a collection,", words, NEGATING_STOP_WORDS)
+            return _bundled_words(words, self.keep_negations)
+        if not isinstance(words, Collection) or not all(isinstance(word, str) for word in words):
+            raise ValueError(
+                "stop_words must be a language's name, or a list or set of strings; "
+                f"got {words!r:.100}."
+            )
+        return _own_words(tuple(words), self.keep_negations)
+
+    def _transform_corpus(self, corpus: Corpus) -> Corpus:
+        words, keys = self._words(), _fold(corpus.vocabulary)
+        dropped = np.fromiter(map(words.__contains__, keys), dtype=bool, count=len(keys))
+        if isinstance(self.stop_words, str):
+            for entry in [entry for entry, key in enumerate(keys) if "'" in key]:
+                dropped[entry] |= words.issuperset(keys[entry].removeprefix("'").split("'"))
+        return corpus.keep(~dropped)
+
+
+def _fold(tokens: Collection[str]) -> list[str]:
+    joined = " ".join([*tokens, ""]).casefold()
+    for apostrophe in "’‘‛ʼ`´＇":
+        joined = joined.replace(apostrophe, "'")
+    return joined.split(" ")[:-1]
+
+
+@cache
+def _bundled_words(language: str, keep_negations: bool) -> frozenset[str]:
+    words = _fold(json.loads((DATA / "stop_words.json").read_bytes())[language].split())
+    if not keep_negations:
+        return frozenset([*words, "n't"] if language == "english" else words)
+    negations = NEGATING_STOP_WORDS[language].split()
+    return frozenset(word for word in words if not (word in negations or is_english_negation(word)))
+
+
+@lru_cache(maxsize=8)
+def _own_words(words: tuple[str, ...], keep_negations: bool) -> frozenset[str]:
+    for word in words:
+        if len(word.split()) > 1:
+            raise ValueError(
+                f"The stop word {word!r:.100} has white space in it, so it matches no token. "
+                "List its words separately."
+            )
+    folded = _fold([unicodedata.normalize("NFC", word.strip()) for word in words])
+    return frozenset(word for word in folded if not (keep_negations and is_english_negation(word)))
