@@ -1,0 +1,176 @@
+"""Reading a source into a table, through a cache of memory-mappable files.
+
+An entry is a table's arrays, each aligned to 64 bytes, followed by a JSON description, its length
+and a checksum. It gets its name only once it is whole and on disk. The name holds the state of the
+source, so a name never changes its content: joblib's workers open entries by name.
+"""
+
+import hashlib
+import io
+import json
+import os
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from skltext.embedding._files import Source, read_rows, undecodable
+from skltext.embedding._table import Table, index
+
+_LAYOUT = 1  # Raise it when entries, or the result of reading a file, change.
+_PAGE, _SAMPLED_PAGES = 4096, 64
+_ABANDONED_SECONDS = 3600
+
+
+class Loaded(NamedTuple):
+    table: Table
+    undecodable: list[str]
+    fingerprint: str | None = None
+
+
+def cache_folder(cache: bool | str | os.PathLike[str]) -> Path | None:
+    """The folder that the ``cache`` argument and the environment choose, if any."""
+    if isinstance(cache, str | os.PathLike):
+        return Path(cache).expanduser().absolute()
+    if not isinstance(cache, bool | np.bool_):
+        raise ValueError(f"cache must be True, False or a folder; got {cache!r}.")
+    folder = os.environ.get("SKLTEXT_CACHE_DIR")
+    if not cache or folder == "off":
+        return None
+    if not folder:
+        from platformdirs import user_cache_dir
+
+        folder = user_cache_dir("skltext", appauthor=False)
+    return Path(folder).expanduser().absolute() / "vectors"
+
+
+def stamp(path: Path) -> str:
+    """A string that changes when the file does, even if its size and date are kept."""
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        sample = _sample(file, status.st_size)
+    return _hash(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, sample)
+
+
+class _Reserved:
+    """Room for all the rows that a plain binary file can hold: far faster than a growing buffer."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._matrix = np.empty((0, 0), np.float32)
+        self._n_rows = 0
+
+    def write(self, rows: np.ndarray) -> None:
+        if not self._n_rows:
+            most = self._source.path.stat().st_size // (4 * rows.shape[1])
+            self._matrix = np.empty((min(most, self._source.limit or most), rows.shape[1]), "f4")
+        self._matrix[self._n_rows : self._n_rows + len(rows)] = rows
+        self._n_rows += len(rows)
+
+    def getbuffer(self) -> memoryview:
+        return self._matrix[: self._n_rows].data
+
+
+def read_in_memory(source: Source, progress: bool) -> Loaded:
+    bounded = source.format == "binary" and not source.is_compressed
+    buffer = _Reserved(source) if bounded else io.BytesIO()
+    keys, size = read_rows(source, buffer.write, progress)
+    matrix = np.frombuffer(buffer.getbuffer(), np.float32).reshape(-1, size)
+    return Loaded(Table(matrix, **index(keys)), undecodable(keys))
+
+
+def read_through(folder: Path, source: Source, progress: bool) -> Loaded:
+    """Map the source's entry, writing it first if need be. If that fails, read into memory."""
+    state = stamp(source.path)
+    family = _hash(_LAYOUT, source)
+    entry = folder / f"{family}-{state}.vectors"
+    with suppress(OSError, ValueError):
+        return _map(entry)
+    draft = folder / f"{family}-{uuid.uuid4().hex}.part"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with draft.open("x+b") as file:
+            _write(file, source, progress)
+        if stamp(source.path) == state:
+            draft.replace(entry)
+            _remove_stale(entry, family)
+            with suppress(ValueError):
+                return _map(entry)
+    except OSError:
+        pass  # The folder is read-only or full. A fault of the source is raised again below.
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    return read_in_memory(source, progress)
+
+
+def _write(file: IO[bytes], source: Source, progress: bool) -> None:
+    matrix_hash = hashlib.sha256()
+
+    def write(rows: np.ndarray) -> None:
+        matrix_hash.update(rows.reshape(-1).data)
+        file.write(rows.reshape(-1).data)
+
+    keys, size = read_rows(source, write, progress)
+    arrays = {"matrix": (np.dtype(np.float32).str, (len(keys), size), 0)}
+    for name, array in index(keys).items():
+        file.write(bytes(-file.tell() % 64))
+        arrays[name] = (array.dtype.str, array.shape, file.tell())
+        file.write(array.data)
+    examples = undecodable(keys)
+    del keys
+    file.flush()
+    fingerprint = _view(np.memmap(file, mode="r"), arrays).digest(matrix_hash)
+    about = json.dumps({"arrays": arrays, "undecodable": examples, "fingerprint": fingerprint})
+    sample = _sample(file, file.seek(0, os.SEEK_END))
+    file.seek(0, os.SEEK_END)
+    file.write(about.encode())
+    file.write(np.array([len(about), crc32(about.encode(), sample)], "<u4").data)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _map(entry: Path) -> Loaded:
+    with entry.open("rb") as file:
+        data = np.memmap(file, mode="r")
+        length, checksum = np.frombuffer(data[-8:].tobytes(), "<u4").tolist()
+        end = len(data) - 8 - length
+        if end < 0 or crc32(data[end:-8].data, _sample(file, end)) != checksum:
+            raise ValueError(f"{entry} is damaged.")
+    about = json.loads(data[end:-8].tobytes())
+    return Loaded(_view(data, about["arrays"]), about["undecodable"], about["fingerprint"])
+
+
+def _view(data: np.ndarray, arrays: dict[str, Any]) -> Table:
+    views: dict[str, Any] = {
+        name: np.ndarray(shape, dtype, data, offset)
+        for name, (dtype, shape, offset) in arrays.items()
+    }
+    return Table(**views)
+
+
+def _sample(file: IO[bytes], size: int) -> int:
+    """A checksum of pages spread over the first ``size`` bytes: of all of them, if they are few."""
+    checksum = 0
+    step = max(_PAGE, size // _SAMPLED_PAGES)
+    for start in [*range(0, size, step), max(size - _PAGE, 0)]:
+        file.seek(start)
+        checksum = crc32(file.read(min(_PAGE, size - start)), checksum)
+    return checksum
+
+
+def _remove_stale(entry: Path, family: str) -> None:
+    """Remove the entries of the source's earlier states, and drafts that a crash left behind."""
+    for path in entry.parent.glob(f"{family}-*"):
+        with suppress(OSError):
+            idle = time.time() - path.stat().st_mtime
+            if path != entry and (path.suffix == ".vectors" or idle > _ABANDONED_SECONDS):
+                path.unlink()
+
+
+def _hash(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:20]

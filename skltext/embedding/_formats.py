@@ -1,0 +1,249 @@
+"""The text and binary formats of word vectors, read in blocks from a stream of bytes."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median_low
+from typing import IO
+
+import numpy as np
+
+from skltext.embedding._table import first_bad_row, show
+
+Block = tuple[list[bytes], np.ndarray]  # words and their vectors
+
+BLOCK_BYTES = 1 << 20
+MAX_ROW_BYTES = 1 << 24
+
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*[\r\n]")
+_NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.(\d*))?|\.(\d+))(?:[eE][-+]?\d+)?")
+_BLANKS = b" \t\r\n"
+# A magic number or, in early models, six small integers and the codes of the loss and the model.
+_FASTTEXT = re.compile(rb"\xba\x16\x4f\x2f|(?:..\0\0){6}(?:[\x01-\x03]\0\0\0){2}", re.DOTALL)
+_OTHER_FORMATS = {
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "it is a pickle, and opening a pickle can run any code. If gensim saved it and you trust "
+        'it, use WordVectors.load(path, format="gensim")'
+    ),
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "it is in UTF-16 or UTF-32; save it as UTF-8",
+    (b"\x1f\x8b", b"BZh91AY", b"PK\x03\x04"): (
+        "it is compressed; give its name the matching ending, .gz, .bz2 or .zip"
+    ),
+    (b"version https://git-lfs",): "it is a Git LFS pointer; fetch the file with git lfs pull",
+}
+
+
+class FormatError(ValueError):
+    """A file does not hold what its format requires."""
+
+
+def detect_format(head: bytes) -> str:
+    """The format of a file that starts with these bytes."""
+    if _FASTTEXT.match(head):
+        return "fasttext"
+    for starts, problem in _OTHER_FORMATS.items():
+        if head.startswith(starts):
+            raise FormatError(problem)
+    header = _HEADER.match(head)
+    return "binary" if header and not _is_text(head[header.end() :], int(header[2])) else "text"
+
+
+def read_blocks(stream: IO[bytes], format: str) -> Iterator[Block]:
+    """Yield a file's rows. Those before a fault come first, so a caller may stop short of it."""
+    head = stream.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+    if format == "text":
+        return _read_text(stream, head)
+    if not (header := _HEADER.match(head)):
+        raise FormatError("the binary format starts with the number of words and their size")
+    return _read_binary(stream, head[header.end() :], *_stated_shape(header))
+
+
+def _stated_shape(header: re.Match[bytes]) -> tuple[int, int]:
+    if not 0 < int(header[2]) <= MAX_ROW_BYTES // 4:
+        raise FormatError(f"its header gives {int(header[2])} as the size of a vector")
+    return int(header[1]), int(header[2])
+
+
+def _is_text(body: bytes, size: int) -> bool:
+    """Whether what follows a header is text. Words can hold any byte, so go by the values."""
+    if not body.partition(b" ")[2][: 4 * size].strip(b"0123456789+-.,eE" + _BLANKS):
+        return True
+    ends = [line.rsplit(None, 1) for line in body.split(b"\n", 50)[:50] if line.strip()]
+    return 2 * sum(len(end) == 2 and bool(_NUMBER.fullmatch(end[1])) for end in ends) >= len(ends)
+
+
+def _read_binary(stream: IO[bytes], data: bytes, n_words: int, size: int) -> Iterator[Block]:
+    width, seen, last = 4 * size, 0, b""
+    while True:
+        words, vectors, at = [], [], 0
+        view, stop = memoryview(data), max(len(data) - width, 0)
+        for _ in range(n_words - seen):
+            space = data.find(b" ", at, stop)
+            if space < 0:
+                break
+            words.append(data[at:space].lstrip(b"\n"))
+            at = space + 1 + width
+            vectors.append(view[space + 1 : at])
+        matrix = np.frombuffer(b"".join(vectors), "<f4").reshape(-1, size)
+        bad = first_bad_row(matrix)
+        yield words[:bad], matrix[:bad]
+        if bad is not None:
+            raise FormatError(f"the vector of {show(words[bad])} holds NaN or infinity")
+        seen += len(words)
+        last = words[-1] if words else last
+        more = stream.read(BLOCK_BYTES)
+        data = data[at:] + more
+        if seen == n_words:
+            if data.strip():
+                raise FormatError(
+                    f"more follows the {n_words:,} words of its header, after {show(last)}. "
+                    "Either the header is wrong or a word holds a space, which this format forbids"
+                )
+            return
+        if not more or len(data) > 2 * MAX_ROW_BYTES:
+            word, space_found, _ = data.lstrip(b"\n").partition(b" ")
+            where = f"in the vector of {show(word)}" if space_found else f"after {show(last)}"
+            raise FormatError(_cut_off(where, seen, n_words))
+
+
+def _cut_off(where: str, seen: int, n_words: int) -> str:
+    return (
+        f"it is cut off {where}, with {seen:,} of the {n_words:,} words of its header. Fetch it "
+        "again, or pass a limit to read only the words that are there"
+    )
+
+
+def _read_text(stream: IO[bytes], head: bytes) -> Iterator[Block]:
+    size = n_words = seen = line = 0
+    last = b""
+    for data, unfinished in _whole_lines(stream, head):
+        if not size:
+            if not data.strip():
+                line += data.count(b"\n")
+                continue
+            n_words, size, start = _layout(data)
+            line += data.count(b"\n", 0, start)
+            data = data[start:]
+        while data:
+            values, lines = _parse(data, size, len(data) // (2 * size) + 1)
+            words, rows, fault = _name_rows(data, values, lines, line)
+            data = data[lines[-1][2] :]
+            line += len(lines)
+            if unfinished and words and not (fault or data) and _lacks_digits(head, unfinished):
+                fault = f"it is cut off in the last value of line {line:,} ({show(words.pop())})"
+                rows.pop()
+            yield words, values[: len(rows)] if len(rows) == len(lines) else values[rows]
+            if fault:
+                raise FormatError(fault)
+            seen += len(words)
+            last = words[-1] if words else last
+    if seen < n_words:
+        raise FormatError(_cut_off(f"after line {line:,} ({show(last)})", seen, n_words))
+
+
+def _whole_lines(stream: IO[bytes], data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Yield blocks that end in a line feed, each with its last line if the file left that open."""
+    # Elsewhere only a line feed ends a line: real words hold every other separator.
+    separator = b"\r" if b"\r" in data and b"\n" not in data.rstrip() else b"\n"
+    while True:
+        more = stream.read(BLOCK_BYTES)
+        data = data.replace(separator, b"\n")
+        end = data.rfind(b"\n") + 1
+        if not more:
+            yield (data + b"\n", data[end:]) if data[end:].strip() else (data[:end], b"")
+            return
+        if len(data) - end > MAX_ROW_BYTES:
+            raise FormatError(f"the line {show(data[end:])} is over {MAX_ROW_BYTES >> 20} MB long")
+        yield data[:end], b""
+        data = data[end:] + more
+
+
+def _parse(data: bytes, size: int, max_lines: int) -> tuple[np.ndarray, list[list[int]]]:
+    from skltext.embedding._parse import POWERS, parse_lines
+
+    values = np.zeros((max_lines, size), np.float32)
+    lines = np.empty((max_lines, 3), np.int64)
+    n_lines = parse_lines(np.frombuffer(data, np.uint8), POWERS, values, lines)
+    return values[:n_lines], lines[:n_lines].tolist()
+
+
+def _layout(data: bytes) -> tuple[int, int, int]:
+    """The number of words (0 if not stated), the size of a vector and where the rows start."""
+    header = _HEADER.match(data)
+    start = header.end() if header else len(data) - len(data.lstrip(b"\r\n"))
+    start += data.startswith(b"\n", start)
+    counts = Counter(count for _, count, _ in _parse(data[start:], 1, 1000)[1] if count)
+    usual = counts.most_common(1)[0][0] if counts else 0
+    if header and (usual != 1 or int(header[2]) == 1 or counts[1] != counts.total()):
+        return *_stated_shape(header), start
+    if not usual:
+        raise FormatError(
+            f"it starts with {show(data.strip().splitlines()[0])}, where a word and its values "
+            "should stand, with spaces or tabs between them and a point before decimals"
+        )
+    return 0, usual, 0
+
+
+def _name_rows(
+    data: bytes, values: np.ndarray, lines: list[list[int]], lines_before: int
+) -> tuple[list[bytes], list[int], str]:
+    """The words of the parsed lines up to the first fault, their rows, and that fault."""
+    size = values.shape[1]
+    bad = first_bad_row(values)
+    words: list[bytes] = []
+    rows: list[int] = []
+    end = 0
+    for row, (word_end, count, next_start) in enumerate(lines):
+        start, end = end, next_start
+        word = data[start:word_end]
+        if count != size or row == bad or 32 in word or 9 in word:
+            line = data[start:end].strip(_BLANKS)
+            if not line:
+                continue
+            if count > size:  # The word ends in a number, as in "route 66".
+                word = line.rsplit(None, size)[0]
+                values[row] = np.roll(values[row], size - count)
+            word = word.strip(b" \t")
+            if problem := _problem(line, word, count, size, row == bad):
+                return words, rows, f"line {lines_before + row + 1:,} ({show(line)}) {problem}"
+        words.append(word)
+        rows.append(row)
+    return words, rows, ""
+
+
+def _problem(line: bytes, word: bytes, count: int, size: int, overflows: bool) -> str:
+    """What is wrong with a line that is more than a plain word and its values, if anything."""
+    if count < size:
+        fields = line.split()[1:]
+        for field in fields[-size:] if len(fields) >= size else ():
+            if not _NUMBER.fullmatch(field):
+                return f"has {show(field)} where a finite number should stand"
+        return f"has only {count} of {size} values: the row is short or the file is cut off"
+    if overflows:
+        return "has a value too large for float32"
+    numbers = [piece for piece in word.split()[1:] if _NUMBER.fullmatch(piece)]
+    rest = line[len(word) :]
+    if numbers and not (rest.startswith(b"\t") and b"\t" not in word):
+        # "web 2.0" is a word, but a number written like the values is one value too many.
+        usual = min(3, median_low(map(_decimals, rest.split())))
+        if max(map(_decimals, numbers)) >= usual:
+            return (
+                f"has more than {size} values. If its word is {show(word)}, put a tab between "
+                "the word and the values"
+            )
+    return ""
+
+
+def _decimals(field: bytes) -> int:
+    number = _NUMBER.fullmatch(field)
+    return len(number[1] or number[2] or b"") if number else 0
+
+
+def _lacks_digits(head: bytes, last_line: bytes) -> bool:
+    """Whether a file that pads its values to a fixed number of decimals ends in a shorter one."""
+    *others, last = last_line.split()[1:] or [b""]
+    others += [line.split()[-1] for line in head.split(b"\n", 200)[1:-1] if line.strip()]
+    widths = set(map(_decimals, others))
+    padded = len(widths) == 1 and any(re.search(rb"\.\d+0$", value) for value in others)
+    return padded and _decimals(last) < widths.pop()
