@@ -5,10 +5,11 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, Self
 
 from sklearn.base import is_classifier
-from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+
+from skltext.ensemble._final import default_final_estimator
 
 FINAL = "final_estimator"
 
@@ -175,11 +176,7 @@ def check_estimator_type(stack: Any) -> str:
 def final_or_default(stack: Any) -> Any:
     if stack.final_estimator is not None:
         return stack.final_estimator
-    kind = estimator_type(stack)
-    if kind == "classifier":
-        # The models' outputs are nearly collinear, which takes L-BFGS hundreds of iterations.
-        return LogisticRegression(solver="newton-cg", max_iter=1000)
-    return Ridge(tol=1e-10) if kind == "regressor" else None
+    return default_final_estimator(estimator_type(stack))
 
 
 def flatten(estimator: Any) -> list[Any]:

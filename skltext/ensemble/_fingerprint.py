@@ -32,7 +32,11 @@ def is_local_code(value: Any) -> bool:
     """Whether this is a function or class that another process cannot import."""
     if not isinstance(value, FunctionType | type):
         return False
-    return "<" in value.__qualname__ or value.__module__ == "__main__"
+    found: Any = sys.modules.get(value.__module__)
+    for name in value.__qualname__.split("."):
+        found = getattr(found, name, None)
+    is_built_in = isinstance(value, type) and value.__module__ == "builtins"
+    return value.__module__ == "__main__" or not (found is value or is_built_in)
 
 
 def fingerprint(value: Any, *, files: bool = False, known: dict[str, Any] | None = None) -> str:

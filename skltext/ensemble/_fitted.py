@@ -29,6 +29,11 @@ class FittedModel:
     steps: list[list[Any]]
     present: list[np.ndarray]
 
+    def branch(self, fit: int, depth: int) -> int | str:
+        """Models that agree up to ``depth`` and have equal branches there share that step."""
+        steps = self.steps[fit]
+        return self.name if depth == len(steps) - 1 else id(steps[depth])
+
 
 def model_input(X: Any, columns: Columns | None, below: dict[str, np.ndarray]) -> Any:
     """The first level reads columns of X; a later one reads the level below, and those columns."""
@@ -69,7 +74,7 @@ def _predict(
 ) -> list[tuple[FittedModel, np.ndarray]]:
     """Take models that share their first ``depth`` steps through the rest of them."""
     outputs = []
-    groups = group_by(models, lambda model: id(model.steps[fit][depth]))
+    groups = group_by(models, lambda model: model.branch(fit, depth))
     for group in groups:
         model = group[0]
         step, number = model.steps[fit][depth], model.folds[fit]
@@ -78,7 +83,7 @@ def _predict(
         fold = None if number is None else f"fold {number}"
         with blame([member.name for member in group], model.level, fold):
             if depth == len(model.steps[fit]) - 1:
-                outputs += [(m, m.output.predict(step, own, m.present[fit])) for m in group]
+                outputs.append((model, model.output.predict(step, own, model.present[fit])))
                 continue
             own = step.transform(own)
         outputs += _predict(group, fit, own, depth + 1)

@@ -20,7 +20,7 @@ from skltext.ensemble._rows import as_rows, detach_cells, private_copy, take_row
 from skltext.ensemble._target import Target, rekey_class_weights
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Job:
     """What all tasks of a level need."""
 
@@ -44,6 +44,7 @@ class FoldResult:
     present: np.ndarray  # The classes that it was fitted on.
     values: np.ndarray | None  # Its predictions for the fold's test rows.
     seconds: float
+    digests: list[str]  # The steps' names in the cache, if there is one.
 
 
 @dataclass
@@ -171,11 +172,13 @@ class _FoldFitter:
         values = None
         if "test" in batch.X:
             values = model.output.predict(estimator, batch.X["test"], present)
-        steps = [*batch.steps, estimator]
+        steps, digests = [*batch.steps, estimator], []
         if self.cache and self.data_key:
             digests = [self.cache.put_step(fitted) for fitted in steps]
-            self.cache.put(result_key(self.data_key, model), (digests, present, values, seconds))
-        self.results[model.name] = FoldResult(steps if self.keep else [], present, values, seconds)
+            self.cache.put(result_key(self.data_key, model), (present, values, seconds, digests))
+        self.results[model.name] = FoldResult(
+            steps if self.keep else [], present, values, seconds, digests
+        )
 
     def prepare(self, step: Step, rows: np.ndarray, classify: bool) -> tuple[Any, Any, Any]:
         """A fresh estimator, with the ``y`` and the metadata to fit it on."""

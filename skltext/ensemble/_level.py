@@ -57,6 +57,7 @@ class LevelFitter:
         for parcel, (_, names, fold, *_) in zip(parcels, tasks, strict=True):
             results |= {(name, fold.number): r for name, r in unpack(parcel, known).items()}
             self.progress.update(len(names))
+        _share_equal_steps(results)
         return results
 
     def _input_key(self, X: Any, models: list[Model]) -> str:
@@ -81,11 +82,19 @@ def allowed_jobs(n_jobs: int | None) -> int | None:
     return max(1, int(share)) if share.isdigit() else 1
 
 
+def _share_equal_steps(results: Results) -> None:
+    """Let a model that was just fitted share its steps with those that came from the cache."""
+    steps: dict[tuple[int | None, str], Any] = {}
+    for (_, fold), result in results.items():
+        for position, digest in enumerate(result.digests[: len(result.steps)]):
+            result.steps[position] = steps.setdefault((fold, digest), result.steps[position])
+
+
 def _load(cache: Cache, key: str, models: list[Model], fold: Fold, keep: bool) -> Results:
     results: Results = {}
     for model in models:
         with suppress(NotStored):
-            digests, *rest = cache.get(result_key(key, model))
-            steps = [cache.get_step(digest) for digest in digests] if keep else []
-            results[model.name, fold.number] = FoldResult(steps, *rest)
+            result = FoldResult([], *cache.get(result_key(key, model)))
+            result.steps = [cache.get_step(digest) for digest in result.digests] if keep else []
+            results[model.name, fold.number] = result
     return results

@@ -9,7 +9,7 @@ from typing import Any
 from skltext.ensemble._fingerprint import is_handle, is_local_code
 
 
-@dataclass
+@dataclass(repr=False)
 class Packed:
     """A pickle, and by their tokens the objects that it refers to and that were not known."""
 
@@ -17,7 +17,7 @@ class Packed:
     attachments: dict[str, Any]
 
 
-@dataclass
+@dataclass(repr=False)
 class Parcel:
     """A worker's result. It turns into a ``Packed`` only if it has to leave the process."""
 

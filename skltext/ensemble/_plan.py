@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sklearn.base import clone, is_classifier
@@ -28,6 +28,7 @@ class Step:
     estimator: Any  # Never fitted: each fold fits a clone.
     params: dict[str, Any]  # For its fit method, with values for all rows.
     key: str  # Equal for steps that, given equal input, do the same.
+    known: dict[str, Any]  # The handles and local code in it, by their digests.
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Model:
         if depth == len(self.steps) - 1:
             return self.name
         stopping = self.stopping if self.stopping and self.stopping.before_step == depth else None
-        return stopping, self.steps[depth].key, type(self.steps[depth].estimator)
+        return stopping, self.steps[depth].key, id(type(self.steps[depth].estimator))
 
 
 @dataclass
@@ -59,7 +60,6 @@ class Planner:
     validation_fraction: float
     seed: int | None
     watch_files: bool
-    known: dict[str, Any] = field(default_factory=dict)  # Filled by ``fingerprint``.
 
     def plan(self, entry: Entry, level: int, passthrough: Columns | None) -> Model:
         with blame([entry.name], level):
@@ -111,7 +111,9 @@ class Planner:
                     seed = zlib.crc32(f"{self.seed}/{place}/{name}".encode()) >> 1
                     estimator.set_params(**{name: seed})
         parts = (estimator, params, place if is_random else None)
-        return Step(estimator, params, fingerprint(parts, files=self.watch_files, known=self.known))
+        known: dict[str, Any] = {}
+        key = fingerprint(parts, files=self.watch_files, known=known)
+        return Step(estimator, params, key, known)
 
 
 def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

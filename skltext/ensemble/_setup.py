@@ -28,7 +28,7 @@ from skltext.ensemble._folds import HoldOut, make_folds, time_ranks
 from skltext.ensemble._plan import STACK_METHODS, Planner
 from skltext.ensemble._rows import count_rows
 from skltext.ensemble._scores import Scoreboard
-from skltext.ensemble._target import Target, read_target
+from skltext.ensemble._target import read_target
 from skltext.ensemble._training import Training, schedule
 
 
@@ -64,7 +64,7 @@ def fit_stack(
         watch_files=memory is not None,
     )
     passthrough = _resolve_passthrough(stack.passthrough, X)
-    entries.append([Entry(FINAL, _final_estimator(stack, target))])
+    entries.append([Entry(FINAL, final_or_default(stack))])
     levels = [
         [planner.plan(entry, number, passthrough) for entry in level]
         for number, level in enumerate(entries)
@@ -88,7 +88,7 @@ def fit_stack(
     # Without a seed any validation rows will do, and fixed ones let the cache recognise them.
     hold_out = HoldOut(time, planner.seed or 0)
     training = Training(
-        X, target, hold_out, scoreboard, memory, planner.known, bool(stack.log_proba), stack.n_jobs
+        X, target, hold_out, scoreboard, memory, bool(stack.log_proba), stack.n_jobs
     )
     total = sum(len(stage.models) * len(stage.folds) for stage in stages)
     with progress_bar("Stacking", total=total, show=bool(stack.verbose), unit="fit") as progress:
@@ -141,13 +141,3 @@ def _resolve_passthrough(passthrough: Any, X: Any) -> Columns | None:
     except ValueError as error:
         raise ValueError(f"passthrough must be True, False or columns of X. {error}") from None
     return None if columns.positions == () else columns
-
-
-def _final_estimator(stack: Any, target: Target) -> Any:
-    final = final_or_default(stack)
-    if stack.final_estimator is None and not target.is_classes:
-        # The features are in the units of y. For a tiny y, a penalty of 1 would flatten them.
-        deviations = target.values - np.average(target.values, weights=target.weights)
-        variance = float(np.average(deviations**2, weights=target.weights))
-        final.set_params(alpha=variance if 0 < variance < 1 else 1.0)
-    return final

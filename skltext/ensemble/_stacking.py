@@ -43,7 +43,7 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         ``columns`` follows the rules of ``ColumnTransformer``. A model of a later level sees them
         beside the outputs of the level below, in place of ``passthrough``.
     final_estimator : estimator, default=None
-        Learns from the last level. By default a ``LogisticRegression`` or a ``Ridge``, which a
+        Learns from the last level. By default a logistic or a ridge regression, which a
         grid can tune as ``final_estimator__C`` or ``final_estimator__alpha``.
     cv : int, splitter or list of (train, test) pairs, default=5
         The folds of all levels. An integer gives shuffled folds, stratified for classes.
@@ -173,7 +173,7 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         X = as_rows(X)
         training = fit_stack(self, X, y, sample_weight, groups, metadata)
         for name in ("classes_", "n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if _is_table(X):
             validate_data(self, X, skip_check_array=True)
         if training.target.is_classes:

@@ -34,7 +34,9 @@ def read_target(
     """Check the arguments of ``fit`` other than X."""
     if y is None:
         raise ValueError("StackingEnsembler requires y to be passed, but the target y is None.")
-    y = np.asarray(y)
+    # NumPy would turn a NaN in a list of strings into the label "nan".
+    is_mixed = isinstance(y, list | tuple) and {str, float} <= set(map(type, y))
+    y = np.asarray(y, dtype=object if is_mixed else None)
     if y.ndim == 2 and y.shape[1] > 1:
         raise ValueError(
             f"y should be a 1d array, but has shape {y.shape}. For several targets, wrap the "

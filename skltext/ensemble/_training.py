@@ -55,7 +55,6 @@ class Training:
     hold_out: HoldOut
     scoreboard: Scoreboard
     memory: Any
-    known: dict[str, Any]
     log_proba: bool
     n_jobs: int | None
     levels: list[list[FittedModel]] = field(default_factory=list)
@@ -68,7 +67,8 @@ class Training:
         inputs = {columns: model_input(self.X, columns, below) for columns in choices}
         models = {model.name: model for model in stage.models}
         memory = None if FINAL in models else self.memory
-        job = Job(models, self.target, self.hold_out, memory, self.known)
+        known = {k: v for m in stage.models for step in m.steps for k, v in step.known.items()}
+        job = Job(models, self.target, self.hold_out, memory, known)
         results = LevelFitter(job, inputs, self.n_jobs, progress).fit(stage.folds, stage.kept)
         self.levels.append([self._keep(model, stage.kept, results) for model in stage.models])
         for model in stage.models if stage.scored else ():
