@@ -7,6 +7,7 @@ a pickle that the user writes at the same moment must hold the whole table. If t
 recognised, the whole table is pickled, which is slower and just as right.
 """
 
+import asyncio
 import sys
 import threading
 import time
@@ -48,11 +49,21 @@ def _callers() -> dict[str, Any]:
 
 
 def current_shipment() -> Shipment | None:
-    frame = _callers().get("joblib._dask")
-    backend: Any = frame and frame.f_locals.get("self")
-    if not hasattr(backend, "client"):
+    """The joblib call, if any, for which Dask's client is pickling right now."""
+    callers = _callers()
+    if "distributed.client" not in callers:
         return None
-    return Shipment(backend.client, _held.setdefault(backend.parallel or backend, {}))
+    frames = [callers.get("joblib._dask")]
+    # The backend scatters a large argument in a coroutine of its own, and waits in another.
+    with suppress(RuntimeError):  # No event loop runs in this thread.
+        frames += [getattr(task.get_coro(), "cr_frame", None) for task in asyncio.all_tasks()]
+    client = callers["distributed.client"].f_locals.get("self")
+    for frame in frames:
+        if frame and frame.f_globals.get("__name__") == "joblib._dask":
+            backend = frame.f_locals.get("self")
+            if client and getattr(backend, "client", None) is client and "func" in frame.f_locals:
+                return Shipment(client, _held.setdefault(backend.parallel or backend, {}))
+    return None
 
 
 def name_for_pickle(table: Table | None, arrived_as: str | None) -> str | None:

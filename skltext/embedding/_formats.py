@@ -128,7 +128,7 @@ def _read_text(stream: IO[bytes], head: bytes) -> Iterator[Block]:
         while data:
             values, lines = _parse(data, size, len(data) // (2 * size) + 1)
             words, rows, fault = _name_rows(data, values, lines, line)
-            data = data[lines[-1][2] :]
+            data = data[lines[-1, 2] :]
             line += len(lines)
             if unfinished and words and not (fault or data) and _lacks_digits(head, unfinished):
                 fault = f"it is cut off in the last value of line {line:,} ({show(words.pop())})"
@@ -159,13 +159,13 @@ def _whole_lines(stream: IO[bytes], data: bytes) -> Iterator[tuple[bytes, bytes]
         data = data[end:] + more
 
 
-def _parse(data: bytes, size: int, max_lines: int) -> tuple[np.ndarray, list[list[int]]]:
+def _parse(data: bytes, size: int, max_lines: int) -> tuple[np.ndarray, np.ndarray]:
     from skltext.embedding._parse import POWERS, parse_lines
 
     values = np.zeros((max_lines, size), np.float32)
     lines = np.empty((max_lines, 3), np.int64)
     n_lines = parse_lines(np.frombuffer(data, np.uint8), POWERS, values, lines)
-    return values[:n_lines], lines[:n_lines].tolist()
+    return values[:n_lines], lines[:n_lines]
 
 
 def _layout(data: bytes) -> tuple[int, int, int]:
@@ -173,7 +173,7 @@ def _layout(data: bytes) -> tuple[int, int, int]:
     header = _HEADER.match(data)
     start = header.end() if header else len(data) - len(data.lstrip(b"\r\n"))
     start += data.startswith(b"\n", start)
-    counts = Counter(count for _, count, _ in _parse(data[start:], 1, 1000)[1] if count)
+    counts = Counter(filter(None, _parse(data[start:], 1, 1000)[1][:, 1].tolist()))
     usual = counts.most_common(1)[0][0] if counts else 0
     if header and (usual != 1 or int(header[2]) == 1 or counts[1] != counts.total()):
         return *_stated_shape(header), start
@@ -186,7 +186,7 @@ def _layout(data: bytes) -> tuple[int, int, int]:
 
 
 def _name_rows(
-    data: bytes, values: np.ndarray, lines: list[list[int]], lines_before: int
+    data: bytes, values: np.ndarray, lines: np.ndarray, lines_before: int
 ) -> tuple[list[bytes], list[int], str]:
     """The words of the parsed lines up to the first fault, their rows, and that fault."""
     size = values.shape[1]
@@ -194,7 +194,7 @@ def _name_rows(
     words: list[bytes] = []
     rows: list[int] = []
     end = 0
-    for row, (word_end, count, next_start) in enumerate(lines):
+    for row, (word_end, count, next_start) in enumerate(zip(*lines.T.tolist(), strict=True)):
         start, end = end, next_start
         word = data[start:word_end]
         if count != size or row == bad or 32 in word or 9 in word:

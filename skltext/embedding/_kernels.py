@@ -48,8 +48,11 @@ def average(
                 total[column] -= along * components[component, column]
             removed += along * along
         left = 0.0
-        for column in range(size):
-            left += total[column] * total[column]
+        if unit or len(components):
+            for column in range(size):
+                left += total[column] * total[column]
+        elif divisor:
+            left = 1.0
         scale = 0.0
         if left > 1e-12 * removed:  # Less is rounding noise, which must not become a unit vector.
             scale = 1.0 / (np.sqrt(left) if unit else divisor)

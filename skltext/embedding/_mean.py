@@ -1,5 +1,6 @@
 """MeanEmbedding: a document as the mean of its words' vectors."""
 
+import os
 import warnings
 from numbers import Integral, Real
 from typing import Any, Self
@@ -293,12 +294,12 @@ class MeanEmbedding(TextEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        given = self.vectors
+        given, made_from = self.vectors, state.pop("_made_from", None)
         if "vectors_" not in state:
             state["vectors"] = _resolve.for_worker(given, self)
-        elif state.pop("_made_from", None) is given and not (
-            given is None or _resolve.is_name(given)
-        ):
+        elif _resolve.is_name(given):
+            state["vectors"] = os.fspath(given)  # A PosixPath cannot be unpickled on Windows.
+        elif given is not None and given is made_from:
             # The vectors are stored once, as plain data, and no more of them than max_words kept.
             state["vectors"] = self.vectors_
         return state

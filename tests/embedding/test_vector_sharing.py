@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 
-from skltext import MeanEmbedding, WordVectors
+from skltext import MeanEmbedding, StackingEnsembler, WordVectors
 from skltext.embedding import _cache, _cluster
 from skltext.embedding._table import Table
 
@@ -144,7 +144,7 @@ def test_joblib_workers_map_one_copy(make_vectors, save, cache):
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,
         distributed.Client(cluster) as client,
@@ -196,6 +196,20 @@ def test_dask_workers_get_the_vectors_once(kind, client, make_vectors, save, mon
     np.testing.assert_allclose(*scores, rtol=1e-6)
     assert len(copies) == 1
     assert 1 <= len(downloads) <= 2
+
+
+@pytest.mark.parametrize("as_path", [False, True])
+def test_dask_stack_needs_no_file_on_the_workers(as_path, client, make_vectors, save, monkeypatch):
+    path = save(make_vectors(1000, 100))
+    monkeypatch.chdir(path.parent)
+    source = path.name if as_path else WordVectors.load(path)
+    sif = pipeline(source).set_params(meanembedding__weighting="sif")
+    stack = StackingEnsembler([("mean", pipeline(source)), ("sif", sif)], cv=3)
+    expected = clone(stack).fit(X, y).predict_proba(X)
+    monkeypatch.setattr(Table, "shareable", None)  # No task may hold the whole table.
+    with joblib.parallel_config(backend="dask"):
+        stack.set_params(n_jobs=-1).fit(X, y)
+    np.testing.assert_allclose(stack.predict_proba(X), expected, rtol=1e-5)
 
 
 def test_dask_results_share_pickle_whole_and_are_released(client, make_vectors):
