@@ -27,6 +27,8 @@ class Cache:
 
     def __init__(self, memory: Any, known: dict[str, Any]) -> None:
         self._entry = memory.cache(_entry, ignore=["value"])
+        # Word vectors that no parameter holds are stored once, and mapped instead of read.
+        self._attachment = memory.cache(_entry, ignore=["value"], mmap_mode="r")
         self._known = known
         self._steps: dict[str, Any] = {}
 
@@ -39,7 +41,8 @@ class Cache:
     def get_step(self, digest: str) -> Any:
         if digest not in self._steps:
             data, tokens = self.get(digest)
-            attachments = {token: self.get(token) for token in tokens if token not in self._known}
+            missing = [token for token in tokens if token not in self._known]
+            attachments = {token: self._attachment(token, None) for token in missing}
             try:
                 self._steps[digest] = unpack(Packed(data, attachments), self._known)
             except (KeyError, AttributeError, ImportError) as error:  # It refers to code now gone.
@@ -52,7 +55,7 @@ class Cache:
                 return digest
         packed = pack(step, self._known)
         for token, attachment in packed.attachments.items():
-            self.put(token, attachment)
+            self._attachment(token, attachment)
         digest = hashlib.sha256(packed.data).hexdigest()
         self.put(digest, (packed.data, list(packed.attachments)))
         self._steps[digest] = step

@@ -21,11 +21,12 @@ _MOST_PATHS = 100  # A longer list of strings is a vocabulary.
 _LARGEST_FILE_TO_READ = 2**24
 
 
-def is_handle(value: Any) -> bool:
-    """Whether this is a large shared object, such as word vectors, that has its own digest."""
+def handle_digest(value: Any) -> str | None:
+    """The digest that a large shared object, such as word vectors, keeps of itself."""
     if not hasattr(type(value), "__sklearn_clone__") or hasattr(value, "fit"):
-        return False
-    return isinstance(getattr(value, "fingerprint", None), str)
+        return None
+    digest = getattr(value, "fingerprint", None)
+    return digest if isinstance(digest, str) else None
 
 
 def is_local_code(value: Any) -> bool:
@@ -69,9 +70,9 @@ class _Reader:
                 self.write(_file_state(value))
         elif id(value) in self.ancestors:
             self.write("cycle", self.ancestors[::-1].index(id(value)))
-        elif is_handle(value):
-            self.write("handle", value.fingerprint)
-            self.known.setdefault(value.fingerprint, value)
+        elif digest := handle_digest(value):
+            self.write("handle", digest)
+            self.known.setdefault(digest, value)
         else:
             self.ancestors.append(id(value))
             try:

@@ -30,11 +30,6 @@ class Job:
     memory: Any  # None without a cache.
     known: dict[str, Any]
 
-    def __sizeof__(self) -> int:
-        # joblib's Dask backend sends an argument to each worker only once if it looks large, and
-        # this one may hold word vectors.
-        return 2**20
-
 
 @dataclass
 class FoldResult:

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from skltext.ensemble._fingerprint import is_handle, is_local_code
+from skltext.ensemble._fingerprint import handle_digest, is_local_code
 
 
 @dataclass(repr=False)
@@ -58,11 +58,10 @@ class _Pickler(pickle.Pickler):
         self.attachments: dict[str, Any] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        if is_handle(value):
-            token = value.fingerprint
-        elif is_local_code(value):
+        token = handle_digest(value)
+        if is_local_code(value):
             token = self.tokens.get(id(value)) or uuid.uuid4().hex
-        else:
+        if token is None:
             return NotImplemented
         if token not in self.known:
             self.attachments[token] = value

@@ -103,9 +103,12 @@ class Planner:
         is_random = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).non_deterministic
         for name, value in settings.items():
             path, _, parameter = name.rpartition("__")
-            if value is None and parameter in ("random_state", "seed"):
+            owner = settings.get(path, estimator)
+            library = type(owner).__module__.partition(".")[0]
+            # MeanEmbedding only uses its seed to train vectors.
+            is_unused = library == "skltext" and getattr(owner, "vectors", None) is not None
+            if value is None and parameter in ("random_state", "seed") and not is_unused:
                 is_random = True
-                library = type(settings.get(path, estimator)).__module__.partition(".")[0]
                 if self.seed is not None and library not in _SEEDED_LIBRARIES:
                     # It depends on the model's name alone, so adding a model changes no other.
                     seed = zlib.crc32(f"{self.seed}/{place}/{name}".encode()) >> 1

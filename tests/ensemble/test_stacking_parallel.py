@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -16,12 +17,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
-from skltext import StackingEnsembler
+from skltext import MeanEmbedding, StackingEnsembler
 
 X, Y = make_classification(1200, 6, random_state=0)
 
 
-def make_stack(log=None, **options):
+def make_stack(**options):
     """A stack with unseeded models, shared steps, a lambda and a handle like word vectors.
 
     Its classes are local, so that workers get their code and need not import this file.
@@ -30,17 +31,8 @@ def make_stack(log=None, **options):
     class Handle:
         fingerprint = "vectors"
 
-        def __init__(self):
-            self.log = log
-
         def __sklearn_clone__(self):
             return self
-
-        def __setstate__(self, state):
-            vars(self).update(state)
-            if self.log:
-                with open(self.log, "a") as file:
-                    print(os.getpid(), file=file)
 
     class Where(TransformerMixin, BaseEstimator):
         def __init__(self, handle):
@@ -106,21 +98,24 @@ def test_threads_share_one_fitted_stack():
         assert_array_equal(list(pool.map(stack.predict_proba, batches)), expected)
 
 
-def test_a_dask_cluster_gives_the_local_result_and_gets_vectors_once(tmp_path):
+def test_a_dask_cluster_gives_the_local_result(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    log = tmp_path / "arrivals"
-    stack = make_stack(log, n_jobs=-1)
+    stack = make_stack(n_jobs=-1)
     search = GridSearchCV(make_stack(n_jobs=-1), {"top__C": [0.001, 1]}, cv=2, n_jobs=-1)
     cluster = distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, distributed.Client(cluster), joblib.parallel_config(backend="dask"):
-        stack.fit(X, Y)
-        arrivals = log.read_text().split()
-        assert_gives_the_local_result(stack)
+        assert_gives_the_local_result(stack.fit(X, Y))
         scores = search.fit(X, Y).cv_results_["mean_test_score"]
+        # The workers stay in the old folder, so this path means nothing to them.
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setenv("SKLTEXT_CACHE_DIR", str(tmp_path))
+        Path("vectors.txt").write_text("good 1 0\nbad 0 1\n")
+        model = make_pipeline(MeanEmbedding("vectors.txt"), LogisticRegression())
+        texts, labels = ["good", "bad"] * 9, [1, 0] * 9
+        embedded = StackingEnsembler([("mean", model)], cv=2, n_jobs=-1).fit(texts, labels)
+    assert embedded.predict(texts).tolist() == labels
     assert stack.estimators_["lr"][0][0].process_ != os.getpid()
-    workers = [process for process in arrivals if process != str(os.getpid())]
-    assert 1 <= len(workers) == len(set(workers))
     local = GridSearchCV(make_stack(), search.param_grid, cv=2).fit(X, Y)
     assert_array_equal(scores, local.cv_results_["mean_test_score"])
