@@ -44,14 +44,16 @@ SHARE_OF_USES = {
     codes.VERB: 0.4, codes.THIRD_PERSON: 0.1, codes.PAST: 0.35, codes.GERUND: 0.2,
 }  # fmt: skip
 BASE_READING = {"n": codes.NOUN, "v": codes.VERB, "a": codes.ADJECTIVE, "r": codes.ADVERB}
-# The tagger often takes an adjective ("amazing", "interested") for the verb that it comes from.
+# The tagger often takes an adjective ("amazing", "interested") for the verb that it comes from,
+# and a noun that has no singular ("physics") for a plural. Keys are a column and a reading.
 CONFUSIONS = {
     (codes.PARTICIPLE, codes.PAST): 100, (codes.PARTICIPLE, codes.ADJECTIVE): 40,
     (codes.PAST, codes.ADJECTIVE): 5, (codes.GERUND, codes.ADJECTIVE): 40,
     (codes.GERUND, codes.NOUN): 5, (codes.NOUN, codes.ADJECTIVE): 10,
-    (codes.UNSURE, codes.ADJECTIVE): 3,
+    (codes.UNSURE, codes.ADJECTIVE): 3, (codes.PLURAL, codes.NOUN): 25,
 }  # fmt: skip
-FREQUENT = 3.0  # The weight of a word that the concordance has several times.
+DAMPING = 0.8  # The concordance is small and old, so its counts are trusted only so far.
+FREQUENT = 2.0  # The weight of a word that the concordance has several times.
 
 _TOKEN = re.compile(r"[a-z0-9]+([-'][a-z0-9]+)*")
 _CONSONANT_Y = re.compile(r"[^aeiou]y$")
@@ -124,7 +126,8 @@ def all_readings(counts, irregular, function_words):
                     inflected.add((form, lemma, reading))
         for form, lemma, reading in sorted(inflected):
             if _TOKEN.fullmatch(form) and _TOKEN.fullmatch(lemma):
-                readings[form][lemma, reading] = SHARE_OF_USES[reading] * (lemmas[lemma] or 0.01)
+                commonness = lemmas[lemma] ** DAMPING or 0.01
+                readings[form][lemma, reading] = SHARE_OF_USES[reading] * commonness
 
     # WordNet lists "greater" and "best" as lemmas. Their uses are uses of "great" and "good".
     for form, found in readings.items():
@@ -201,7 +204,7 @@ def build(counts, irregular, names, individuals, stop_words):
         # A name is kept as written, unless it is the plural of a kind: "Americans", "Sundays".
         singular = lemmas[codes.PLURAL].capitalize()
         is_kind = singular in names and singular not in individuals and form not in candidates
-        is_kind = is_kind and len(form) > 3 and not flags & codes.IS_FREQUENT
+        is_kind = is_kind and len(form) > 4 and not flags & codes.IS_FREQUENT
         rows[form] = flags, [*lemmas, singular if is_kind else None]
 
     # A lemma with a capital is listed so that the table can point to it. No look-up finds it.

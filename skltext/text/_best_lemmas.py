@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
+from itertools import compress, repeat
 
 import numpy as np
 
 from skltext.text import _contractions as contractions
 from skltext.text import _kinds as kinds
 from skltext.text import _lemma_codes as codes
+from skltext.text._characters import encode
 from skltext.text._corpus import Corpus
 from skltext.text._lemma_table import LemmaTable, load_lemma_table
 from skltext.text._tagger import label_pairs, load_tagger
+
+_LISTED = {
+    **dict.fromkeys(contractions.RUN_TOGETHER, codes.IS_WORD | codes.IS_INFORMAL),
+    **dict.fromkeys(contractions.NEED_CONTEXT, codes.IS_WORD | codes.NEEDS_CONTEXT),
+}
 
 
 def best_lemmas(corpus: Corpus, pos: str, split_contractions: bool) -> Corpus:
@@ -35,7 +42,8 @@ def best_lemmas(corpus: Corpus, pos: str, split_contractions: bool) -> Corpus:
         ids, columns, len(words.tokens), codes.N_COLUMNS
     )
     lemmas = _look_up(words, entries, entry_columns)
-    positions = ((words.flags & codes.NEEDS_CONTEXT).astype(bool).take(ids)).nonzero()[0]
+    in_context = words.flags & (codes.NEEDS_CONTEXT | codes.IS_SHOUTED) == codes.NEEDS_CONTEXT
+    positions = in_context.take(ids).nonzero()[0]
     names = [""] * len(positions) if tags is None else load_tagger().names(tags[positions])
     found = map(
         contractions.lemma_in_context, *words.around(ids, offsets, positions, -1, 0, 1), names
@@ -57,19 +65,18 @@ class _Words:
         self.rows, self.flags = np.empty(0, np.int32), np.empty(0, np.uint16)
         self.add(corpus.vocabulary, corpus.kinds == kinds.WORD)
 
-    def add(self, tokens: list[str], is_word: np.ndarray | bool = True) -> np.ndarray:
-        """Append entries, and return their ids."""
+    def add(self, tokens: list[str], is_word: np.ndarray | None = None) -> np.ndarray:
+        """Append entries, by default words, and return their ids."""
+        from skltext.text._lemma_kernels import add_spelling_flags
+
         lowered = list(map(str.lower, tokens))
-        rows = self.table.rows(lowered)
-        flags = self.table.flags[rows] | codes.IS_WORD
-        flags[~_holds(map(str.islower, tokens))] |= codes.HAS_CAPITAL
-        flags[_holds(map(str.isupper, tokens))] |= codes.IS_SHOUTED
-        flags[_among(lowered, contractions.NEED_CONTEXT)] |= codes.NEEDS_CONTEXT
-        flags *= is_word
-        for token, flag in (("I", _PLAIN_WORD), ("A", _PLAIN_WORD), (",", codes.IS_COMMA)):
-            if token in tokens:
-                flags[tokens.index(token)] = flag
-        rows[flags & codes.IS_WORD == 0] = -1
+        is_word = np.ones(len(tokens), dtype=bool) if is_word is None else is_word
+        words = list(compress(lowered, is_word.tolist()))
+        rows, flags = np.full(len(tokens), -1, np.int32), np.zeros(len(tokens), np.uint16)
+        rows[is_word] = found = self.table.rows(words)
+        listed = np.fromiter(map(_LISTED.get, words, repeat(codes.IS_WORD)), np.uint16, len(words))
+        flags[is_word] = self.table.flags[found] | listed
+        add_spelling_flags(encode(" ".join([*tokens, ""])), flags)
         self.tokens += tokens
         self.lowered += lowered
         self.rows = np.concatenate([self.rows, rows])
@@ -89,26 +96,12 @@ class _Words:
             yield [self.lowered[entry] if entry >= 0 else "" for entry in entries]
 
 
-_PLAIN_WORD = codes.IS_WORD | codes.IS_COMMON | codes.IS_FUNCTION_WORD
-
-
-def _holds(answers: Iterator[bool]) -> np.ndarray:
-    return np.frombuffer(bytes(answers), dtype=bool)
-
-
-def _among(words: list[str], chosen: Collection[str]) -> np.ndarray:
-    return _holds(map(chosen.__contains__, words))
-
-
 def _respell(
     words: _Words, ids: np.ndarray, offsets: np.ndarray, split: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Put standard spellings in place of others, and two tokens in place of a contraction."""
     table, tokens, lowered = words.table, words.tokens, words.lowered
-    unusual = (words.rows < 0) & (words.flags & codes.IS_WORD != 0)
-    search = contractions.MAY_NEED_RESPELLING.search
-    entries = [entry for entry in unusual.nonzero()[0].tolist() if search(lowered[entry])]
-    entries += _among(lowered, contractions.RUN_TOGETHER).nonzero()[0].tolist()
+    entries = (words.flags & codes.IS_INFORMAL).nonzero()[0].tolist()
     if not entries:
         return ids, offsets
     spellings = [contractions.respell(tokens[entry], table, split) for entry in entries]

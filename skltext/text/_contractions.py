@@ -44,7 +44,6 @@ NEED_CONTEXT = frozenset(
     [*_AFTER_SUBJECT, *_NEGATED, "gon", "wan", "na", "ta", "nt", "s", "'s", "'d", "her", "us", "am"]
 )
 
-MAY_NEED_RESPELLING = re.compile(r"['’]|([a-z])\1\1|in$")
 _CONTRACTION = re.compile(r"(.*[^\W\d_])(n't|'(?:s|m|re|ve|ll|d))", re.IGNORECASE)
 _STRETCH = re.compile(r"(([a-z])\2{2,})", re.IGNORECASE | re.ASCII)
 _LONGEST_WORD = 100
@@ -60,6 +59,8 @@ def respell(token: str, table: LemmaTable, split: bool) -> tuple[str, ...]:
     straight = token.replace("’", "'")
     if "'" in straight:
         return _split_contraction(straight, split)
+    if table.has(word, codes.IS_NAME | codes.IS_ACRONYM):
+        return (token,)
     if word.endswith("in") and token.islower() and table.has(word + "g", codes.IS_FREQUENT):
         return (word + "g",)
     return (_unstretch(token, table),)

@@ -7,6 +7,32 @@ from skltext.text import _lemma_codes as codes
 
 
 @kernel
+def add_spelling_flags(spelled: np.ndarray, flags: np.ndarray) -> None:
+    """Add what the letters of each token say to its flags. A space follows each token."""
+    token = start = capitals = small = informal = 0
+    for i in range(len(spelled)):
+        code = spelled[i]
+        if code != 32:
+            capitals += 65 <= code <= 90
+            small += 97 <= code <= 122
+            stretched = i >= start + 2 and code | 32 == spelled[i - 1] | 32 == spelled[i - 2] | 32
+            informal |= stretched or code == 0x27 or code == 0x2019
+            continue
+        first = spelled[start]
+        if flags[token] & codes.IS_WORD:
+            if capitals or first > 127:  # A word in another script is left alone, as a name is.
+                flags[token] |= codes.HAS_CAPITAL
+            if capitals > 1 and not small:
+                flags[token] |= codes.IS_SHOUTED
+            dropped_g = i > start + 2 and spelled[i - 2] == ord("i") and spelled[i - 1] == ord("n")
+            if (informal or dropped_g) and not flags[token] & codes.IS_COMMON:
+                flags[token] |= codes.IS_INFORMAL
+        elif i == start + 1 and (first == ord(",") or first == ord("&") or first == ord("@")):
+            flags[token] |= codes.IS_LINK
+        token, start, capitals, small, informal = token + 1, i + 1, 0, 0, 0
+
+
+@kernel
 def lower_shouting(
     ids: np.ndarray, offsets: np.ndarray, flags: np.ndarray, lowered: np.ndarray, out: np.ndarray
 ) -> None:
@@ -36,7 +62,7 @@ def _is_name(flags: int, column: int, opens: bool, continues: bool, continued: b
     if known and not frequent:  # Wales
         return True
     if column != codes.NAME:  # The tagger takes few names for other words, and fewer for verbs.
-        return not opens and (continues or continued or known) and column < codes.VERB
+        return not opens and (known or ((continues or continued) and column < codes.VERB))
     if known or continues:
         return True
     if continued:  # "United Airlines", but "Called John"
@@ -60,7 +86,7 @@ def find_names(
             if own & codes.HAS_CAPITAL:
                 before = flags[ids[i - 1]] if i > start else 0
                 after = flags[ids[i + 1]] if i + 1 < stop else 0
-                opens = before & (codes.IS_WORD | codes.IS_COMMA) == 0
+                opens = before & (codes.IS_WORD | codes.IS_LINK) == 0
                 continued = (
                     after & (codes.HAS_CAPITAL | codes.IS_FUNCTION_WORD) == codes.HAS_CAPITAL
                 )

@@ -43,7 +43,7 @@ class LemmaTable:
 
     def guess(self, word: str, column: int) -> str:
         """The lemma of a lower-case word that is not in the table."""
-        if "." in word:  # A supplied file name or abbreviation.
+        if not word.replace("-", "").isalpha():  # A handle, a code or a file name.
             return word
         head, hyphen, last = word.rpartition("-")
         if hyphen and last in self._row_of:  # "co-founders", but "sun-dried" is an adjective.
@@ -52,7 +52,9 @@ class LemmaTable:
             row = self._row_of[last]
             return f"{head}-{self._forms[row + self._distances[self._patterns[row], column]]}"
         if word[-1] == "s":
-            return self._without_s(word) if column in _ENDS_IN_S else word
+            # After a consonant, "s" is an ending even where the tagger has missed it.
+            missed = column < codes.ANY_NOUN and len(word) > 4 and word[-2] not in "aeiouy"
+            return self._without_s(word) if column in _ENDS_IN_S or missed else word
         regular = _REGULAR.fullmatch(word) if column in _VERBAL else None
         if not regular or (word.startswith("un") and column == codes.PARTICIPLE):
             return word
@@ -65,7 +67,7 @@ class LemmaTable:
         return next(filter(self.has, bases), bases[0] if len(stem) > 3 else word)
 
     def _without_s(self, word: str) -> str:
-        if len(word) < 4 or not word[-2].isalpha() or word[-2] in "siu":  # bonus, basis
+        if len(word) < 4 or word[-2] in "siu-":  # bonus, basis
             return word
         if word.endswith("ies") and len(word) > 9:  # cryptocurrencies, but selfies
             return word[:-3] + "y"

@@ -26,14 +26,17 @@ def read_lexicon(path: str | PathLike) -> dict[str, float]:
         None,
     )
     lexicon: dict[str, float] = {}
-    width = 0
+    width, has_header = 0, False
     for number, line in lines.items():
         cells = _cells(line, separator)
         is_first, width = not width, width or len(cells)
         if is_first and len(cells) > 1 and cells[1].lower() in _SCORE_HEADINGS:
+            has_header = True
             continue
         score = _number(cells[1]) if len(cells) > 1 and cells[0] else math.nan
-        if len(cells) != width and len(cells) > 1:
+        if separator == "," and len(cells) == 3 and not has_header and cells[2].isdigit():
+            problem = "may have a decimal comma (if not, add a header such as word,score,count)"
+        elif len(cells) != width and len(cells) > 1:
             problem = f"has {len(cells)} columns, and the first line has {width}"
         elif not math.isfinite(score):
             problem = "is not an entry and then a number"

@@ -16,6 +16,11 @@ from skltext.text._corpus import Corpus
 # Some of NLTK's stemmers take quadratic time, and no real word is this long.
 _LONGEST_WORD = 200
 _CACHED_STEMS = 1 << 17
+# Every suffix that English Snowball acts on ends in one of these. The names that fill tweets mostly
+# do not, and NLTK takes longest over the words that it leaves alone.
+_ENGLISH_ENDINGS = (
+    "s", "e", "y", "i", "ed", "ing", "er", "ator", "al", "ful", "ll", "ion", "ic", "nt", "ism",
+)  # fmt: skip
 
 
 class Stemmer(TokenTransformer):
@@ -128,4 +133,9 @@ def _nltk_stemmer(algorithm: str, language: str) -> Callable[[str], str]:
     else:
         stem = (PorterStemmer if algorithm == "porter" else LancasterStemmer)().stem
     stem("words")  # Lancaster parses its rules at the first word: do so before threads share it.
-    return lru_cache(_CACHED_STEMS)(stem)
+
+    def stem_english(word: str) -> str:
+        return stem(word) if word.endswith(_ENGLISH_ENDINGS) or not word.isalpha() else word
+
+    is_english_snowball = (algorithm, language) == ("snowball", "english")
+    return lru_cache(_CACHED_STEMS)(stem_english if is_english_snowball else stem)

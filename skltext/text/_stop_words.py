@@ -86,7 +86,7 @@ def _bundled_words(language: str, keep_negations: bool) -> frozenset[str]:
     if not keep_negations:
         return frozenset([*words, "n't"] if language == "english" else words)
     negations = NEGATING_STOP_WORDS[language].split()
-    return frozenset(word for word in words if not (word in negations or is_english_negation(word)))
+    return frozenset(word for word in words if not (word in negations or word.endswith("n't")))
 
 
 @lru_cache(maxsize=8)
