@@ -1,0 +1,337 @@
+"""What the classifier and the regressor share: parameters, fitting and scoring."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skltext._utils.params import check_flags
+from skltext._utils.state import VersionedState
+from skltext.ffm._encoding import (
+    encode,
+    encode_block,
+    fit_encoder,
+    is_transformer,
+    row_blocks,
+)
+from skltext.ffm._frames import as_input, column_names, is_dask, take_rows
+from skltext.ffm._inspection import InspectionMixin
+from skltext.ffm._model import Model, aligned_copy
+from skltext.ffm._targets import Targets, check_some_weight, check_targets, hold_out
+from skltext.ffm._threads import count_threads, thread_map
+from skltext.ffm._training import (
+    MAX_REPEATS,
+    MIN_ROWS_TO_SPLIT,
+    Examples,
+    Learner,
+    LocalLearner,
+    Optimizer,
+    run_epochs,
+)
+
+# The epochs for data too small to stop early on.
+_EPOCHS_WITHOUT_SPLIT = 30
+
+
+class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
+    """See ``FFMClassifier``. A subclass says what its targets are."""
+
+    _target_type: type[Targets]
+
+    def __init__(
+        self,
+        n_components: int = 4,
+        *,
+        learning_rate: float = 0.1,
+        alpha: float = 0.007,
+        max_iter: int = 100,
+        early_stopping: bool = True,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int | str = "auto",
+        tol: float = 1e-4,
+        refit: bool = True,
+        fields: Any = None,
+        column_kinds: Mapping[Any, Any] | None = None,
+        min_frequency: int = 2,
+        n_bins: int | str = "auto",
+        n_buckets: int | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.learning_rate = learning_rate
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.refit = refit
+        self.fields = fields
+        self.column_kinds = column_kinds
+        self.min_frequency = min_frequency
+        self.n_bins = n_bins
+        self.n_buckets = n_buckets
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit_targets(self, y: np.ndarray, weights: np.ndarray, classes: Any) -> Targets:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        reads_table = self.fields is None or is_transformer(self.fields)
+        tags.input_tags.sparse = not is_transformer(self.fields)
+        tags.input_tags.allow_nan = tags.input_tags.string = reads_table
+        tags.non_deterministic = self.n_jobs not in (None, 1)
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _check_params(self) -> None:
+        integers = ["n_components", "max_iter", "min_frequency"]
+        integers += [
+            name for name in ("n_iter_no_change", "n_bins") if getattr(self, name) != "auto"
+        ]
+        for name in integers + ["n_buckets"] * (self.n_buckets is not None):
+            check_scalar(getattr(self, name), name, Integral, min_val=1, max_val=2**31 - 2)
+        for name, top, ends in (
+            ("learning_rate", 1e30, "neither"),
+            ("alpha", 1e30, "left"),
+            ("tol", 1, "left"),
+            ("validation_fraction", 1, "neither"),
+        ):
+            value = getattr(self, name)
+            check_scalar(value, name, Real, min_val=0, max_val=top, include_boundaries=ends)
+            if np.isnan(value):
+                raise ValueError(f"{name} must be a number; got NaN.")
+        check_flags(self, "early_stopping", "refit", "warm_start")
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise ValueError(f"n_jobs must be None or a non-zero integer; got {self.n_jobs!r}.")
+
+    @contextmanager
+    def _fitting(self, *, resume: bool) -> Iterator[np.random.Generator]:
+        """Begin a fit. If it fails or is interrupted, the attributes are put back as they were."""
+        self._check_params()
+        before = dict(self.__dict__)
+        try:
+            if not resume:
+                self._seed = check_random_state(self.random_state).randint(2**31 - 1)
+                self._n_calls = 0
+                self.__dict__.pop("_model", None)
+            elif self.n_components != self._model.k:
+                raise ValueError(
+                    f"n_components is {self.n_components}, but the model to continue has "
+                    f"{self._model.k}. Call fit with warm_start=False to begin a new one."
+                )
+            self._n_calls += 1
+            yield np.random.default_rng([self._seed, self._n_calls])
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _check_input(self, X: Any, *, reset: bool = False) -> Any:
+        if is_dask(X):
+            raise TypeError("A Dask DataFrame is taken only by fit, as X, and by the predictions.")
+        X = as_input(X)
+        self._check_names(X, reset=reset)
+        return X
+
+    def _check_names(self, X: Any, *, reset: bool = False) -> None:
+        names = column_names(X)
+        # scikit-learn's check takes longer than scoring a row, so it runs only if it may object.
+        if reset or X.shape[1] != self.n_features_in_ or names != self._column_names:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            self._column_names: list[Any] | None = names
+
+    def _optimizer(self) -> Optimizer:
+        return Optimizer(self.learning_rate, self.alpha, count_threads(self.n_jobs))
+
+    def _examples(self, X: Any, y: Any, weights: Any, suffix: str, unit: float | None) -> Examples:
+        """Encode more rows for a model whose encoder is fitted."""
+        X = self._check_input(X)
+        targets, weights = self._targets.encode(*check_targets(y, weights, X.shape[0], suffix))
+        if unit is None:
+            check_some_weight(weights)
+        return Examples.of(encode(self._encoder, X), targets, weights / (unit or weights.mean()))
+
+    def _prepare(
+        self,
+        X: Any,
+        y: Any,
+        weights: Any,
+        rng: np.random.Generator,
+        *,
+        split: bool = False,
+        whole: bool = True,
+        classes: Any = None,
+    ) -> tuple[Examples, np.ndarray]:
+        """Fit the encoders unless there is a model; return the examples and a validation mask."""
+        new = not hasattr(self, "_model")
+        X = self._check_input(X, reset=new)
+        y, weights = check_targets(y, weights, X.shape[0])
+        check_some_weight(weights)
+        if new:
+            self._targets = self._fit_targets(y, weights, classes)
+        targets, weights = self._targets.encode(y, weights)
+        check_some_weight(weights)
+
+        kept = np.flatnonzero(weights)
+        held = np.zeros(len(kept), bool)
+        if split and len(kept) >= MIN_ROWS_TO_SPLIT:
+            held = hold_out(self._targets.strata(targets[kept]), self.validation_fraction, rng)
+        if len(kept) < len(y) or (held.any() and is_transformer(self.fields)):
+            kept, held = np.r_[kept[~held], kept[held]], np.sort(held)
+            X, y, targets, weights = take_rows(X, kept), y[kept], targets[kept], weights[kept]
+        # Small whole weights are repeats. Others only compare rows, and are given a mean of one.
+        mean = weights.max() * (weights / weights.max()).mean()
+        repeats = mean <= MAX_REPEATS and not held.any() and (weights == weights.round()).all()
+        self._weight_unit = 1.0 if repeats else mean
+        weights = weights / self._weight_unit
+
+        if new:
+            self._encoder, rows = fit_encoder(X, y, weights, int((~held).sum()), self, whole=whole)
+        else:
+            rows = encode(self._encoder, X)
+        return Examples.of(rows, targets, weights), held
+
+    def _starting_model(self) -> Model:
+        if hasattr(self, "_model"):
+            return self._model.with_weights(aligned_copy(self._model.weights))
+        encoder, targets = self._encoder, self._targets
+        shape = encoder.n_features, len(encoder.field_names), self.n_components
+        return Model(*shape, targets.bias, squared=targets.squared)
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : table, array or sparse matrix of shape (n_samples, n_features)
+            A pandas, polars or Dask table, or a matrix; see `fields`.
+        y : array-like of shape (n_samples,)
+            The targets. With a Dask DataFrame, a Dask Series of the same partitions.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+        X_val : like X, default=None
+            Rows to stop early on. Without them, a share of `X` is held out.
+        y_val : like y, default=None
+            The targets of `X_val`.
+        sample_weight_val : like sample_weight, default=None
+            The weights of `X_val`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
+        if X_val is None and sample_weight_val is not None:
+            raise ValueError("sample_weight_val was given without X_val and y_val.")
+        validation = None if X_val is None else (X_val, y_val, sample_weight_val)
+        with self._fitting(resume=self.warm_start is True and hasattr(self, "_model")) as rng:
+            if is_dask(X):
+                from skltext.ffm._dask import fit_dask
+
+                fit_dask(self, (X, y, sample_weight), validation, rng)
+            else:
+                self._fit_in_memory((X, y, sample_weight), validation, rng)
+        return self
+
+    def _fit_in_memory(self, data: Any, validation: Any, rng: np.random.Generator) -> None:
+        split = self.early_stopping and validation is None
+        examples, held = self._prepare(*data[:3], rng, split=split)
+        given = None if validation is None else self._examples(*validation[:3], "_val", None)
+
+        def learner(spare: bool) -> Learner:
+            train, check = examples, given
+            if spare:
+                train = examples._replace(chosen=examples.chosen[~held])
+                check = examples._replace(chosen=examples.chosen[held])
+            model = self._starting_model()
+            return LocalLearner(model, train.sorted_by_content(), check, self._optimizer(), rng)
+
+        self._train(learner, len(held), own_split=bool(held.any()), given=given is not None)
+
+    def _train(
+        self, learner: Callable[[bool], Learner], n_rows: int, *, own_split: bool, given: bool
+    ) -> None:
+        """Run the epochs. ``learner(spare)`` trains on all rows, or spares the held-out ones."""
+        n_epochs, patience = self.max_iter, None
+        if self.early_stopping and not (own_split or given):
+            n_epochs = min(n_epochs, _EPOCHS_WITHOUT_SPLIT)
+        elif self.early_stopping:
+            # Short epochs say little: it can take thousands of steps to find an interaction.
+            auto = int(np.clip(20_000 // n_rows, 3, 20))
+            patience = auto if self.n_iter_no_change == "auto" else int(self.n_iter_no_change)
+        options: Any = {"tol": self.tol, "verbose": bool(self.verbose)}
+        options["report"] = self._targets.report
+        name = type(self).__name__
+        model, history = run_epochs(learner(own_split), n_epochs, patience, name, **options)
+        if own_split and self.refit:
+            del model
+            model = run_epochs(learner(False), history.best, None, f"{name} refit", **options)[0]
+        self._model = model
+        self.n_iter_, self.best_iter_ = len(history.train), history.best
+        self.train_loss_, self.validation_loss_ = history.train, history.validation
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
+        resume = hasattr(self, "_model")
+        with self._fitting(resume=resume) as rng:
+            if resume:
+                examples = self._examples(X, y, sample_weight, "", self._weight_unit)
+                model = self._model
+                if not model.weights.flags.writeable or model.weights.ctypes.data % 32:
+                    model = self._starting_model()  # As after unpickling.
+            else:
+                examples = self._prepare(X, y, sample_weight, rng, whole=False, classes=classes)[0]
+                model = self._starting_model()
+                self.n_iter_, self.train_loss_, self.validation_loss_ = 0, [], []
+            if len(examples.chosen):
+                learner = LocalLearner(model, examples, None, self._optimizer(), rng, average=False)
+                self.train_loss_.append(self._targets.report(learner.run_epoch()))
+                self.n_iter_ = self.best_iter_ = self.n_iter_ + 1
+            self._model = model
+        return self
+
+    def _predict(self, X: Any, method: str) -> Any:
+        """Score the rows, and finish with the method of that name of the targets."""
+        if not hasattr(self, "_model"):
+            check_is_fitted(self)
+        if is_dask(X):
+            from skltext.ffm._dask import predict_lazily
+
+            return predict_lazily(self, X, method)
+        X = self._check_input(X)
+
+        def score(block: slice) -> np.ndarray:
+            return self._model.predict(encode_block(self._encoder, X, block))
+
+        blocks = row_blocks(X)
+        if len(blocks) == 1:
+            scores = score(blocks[0])
+        else:
+            with thread_map(count_threads(self.n_jobs)) as run:
+                scores = np.concatenate(list(run(score, blocks)))
+        return getattr(self._targets, method)(scores)

@@ -1,0 +1,113 @@
+"""From a dense or sparse matrix to rows: a column is a feature, in the field given for it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skltext._utils.state import VersionedState
+from skltext.ffm._frames import column_names
+from skltext.ffm._rows import MAX_FEATURES, MAX_FIELDS, Rows
+
+_COLUMN = np.dtype([("scale", np.float64), ("feature", np.int32), ("field", np.uint16)], align=True)
+
+
+def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of ``X`` in CSR form. The offsets are checked; the kernels check the indices."""
+    if not sparse.issparse(X):
+        if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
+            try:
+                X = check_array(X, dtype=np.float64, ensure_all_finite=False)
+            except (TypeError, ValueError) as error:
+                raise ValueError(
+                    f"With a field for each column, X must hold numbers only ({error}). For a raw "
+                    "table, leave fields=None."
+                ) from None
+        present = X != 0
+        places = np.flatnonzero(present)
+        indptr = np.searchsorted(places, np.arange(0, X.size + 1, X.shape[1]))
+        return indptr, places % X.shape[1], X[present].astype(np.float64, copy=False)
+    indptr = X.indptr.astype(np.int64)
+    if (
+        len(indptr) != X.shape[0] + 1
+        or indptr[0] != 0
+        or indptr[-1] > min(len(X.indices), len(X.data))
+        or (indptr[1:] < indptr[:-1]).any()
+    ):
+        raise ValueError("X is not a valid CSR matrix: its indptr does not match its entries.")
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+        indptr = X.indptr.astype(np.int64)
+    data = X.data if X.dtype == np.float32 else X.data.astype(np.float64, copy=False)
+    return indptr, np.ascontiguousarray(X.indices), np.ascontiguousarray(data)
+
+
+class MatrixEncoder(VersionedState):
+    """Scales the values so that a field's norm is about one, as that of a single id is."""
+
+    def __init__(self, X: Any, weights: np.ndarray, *, fields: Any, n_buckets: int | None) -> None:
+        from skltext.ffm._row_kernels import find_keys, matrix_moments
+
+        n_columns = X.shape[1]
+        if n_columns > MAX_FEATURES:
+            raise ValueError(
+                f"X has {n_columns:,} columns; the limit is {MAX_FEATURES:,}. Hash them into fewer."
+            )
+        fields = np.zeros(n_columns, np.uint8) if fields is None else np.asarray(fields)
+        if fields.shape != (n_columns,):
+            raise ValueError(
+                f"fields must be a ColumnTransformer, or give one field for each of the {n_columns} "
+                f"columns of X; its shape is {fields.shape}."
+            )
+        names = np.unique(fields)
+        if len(names) > MAX_FIELDS:
+            raise ValueError(f"There are {len(names):,} fields; the limit is {MAX_FIELDS:,}.")
+        codes = np.searchsorted(names, fields)
+        self.field_names = list(map(str, names.tolist()))
+        self.labels = column_names(X)
+        self.n_buckets = n_buckets or 0
+        self.n_features = n_buckets or n_columns
+
+        moments, presence = np.zeros((n_columns, 2)), np.zeros(len(names))
+        matrix_moments(*_csr_arrays(X), codes, weights, moments, presence, np.full(len(names), -1))
+        # A column of large values is first brought down to one, or it would silence its field.
+        mass, squares = moments.T
+        shrink = np.maximum(1, np.divide(squares, mass, out=np.ones(n_columns), where=mass > 0))
+        norms = np.bincount(codes, squares / shrink, len(names))
+        norms = np.divide(norms, presence, out=np.ones(len(names)), where=norms > 0)
+        # Rounded, so that the order in which the rows were summed does not show.
+        mantissas, exponents = np.frexp(np.sqrt(shrink * norms[codes]))
+        self.columns = np.zeros(n_columns, _COLUMN)
+        self.columns["scale"] = 1 / np.ldexp(mantissas.astype(np.float32).astype(float), exponents)
+        self.columns["field"] = codes
+        features = np.arange(n_columns, dtype=np.int32)[None]
+        if n_buckets:
+            keys, table = features.astype(np.uint64), np.zeros((1, 2), np.uint64)
+            find_keys(table, n_buckets, keys, np.zeros(1, np.int64), features[0], features)
+        self.columns["feature"] = features[0]
+
+    @property
+    def column_kinds(self) -> dict[Any, Any]:
+        return {}
+
+    def feature_names(self) -> list[str]:
+        if self.n_buckets:
+            return [f"<bucket {i}>" for i in range(self.n_buckets)]
+        return list(map(str, self.labels or (f"x{i}" for i in range(self.n_features))))
+
+    def transform(self, X: Any) -> Rows:
+        from skltext.ffm._row_kernels import matrix_rows
+
+        indptr, indices, data = _csr_arrays(X)
+        rows = Rows.allocate(X.shape[0], indptr[-1])
+        bad = matrix_rows(indptr, indices, data, self.columns, *rows)
+        if bad >= 0 and np.isfinite(data[indptr[bad] : indptr[bad + 1]]).all():
+            raise ValueError("X is not a valid CSR matrix: a column index is out of range.")
+        if bad >= 0:
+            raise ValueError(
+                "X contains NaN or infinity. In a matrix, write an absent value as zero; or pass a "
+                "raw table, where missing values are allowed."
+            )
+        return rows.trim()
