@@ -125,7 +125,7 @@ def test_runs_the_checks_that_check_estimator_skips():
 @pytest.mark.parametrize("transformer", [Lengths(), TfidfVectorizer()], ids=repr)
 def test_serves_other_transformers(transformer):
     assert "check_transformer_general" in check_text_estimator(transformer, input_rule=False)
-    with pytest.raises(AssertionError, match="(?s)check_containers.*input_rule=False"):
+    with pytest.raises(AssertionError, match=r"(?s)check_containers.*input_rule=False"):
         check_text_estimator(transformer)
 
 

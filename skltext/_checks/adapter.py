@@ -12,7 +12,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, TransformerTags, check_array
 
-_WORDS = ["good", "bad", "great", "awful", "love", "hated", "running", "dogs", "was", "not", "happy", "sad", "movies", "better", "don't", "Amazing", "WORST", "plays", "won", "lost", ":)", ":(", "!", "#fun", "@ann", "42", "😂", "well-known", "http://t.co/Ab"]
+_WORDS = (
+    *("good", "bad", "great", "awful", "love", "hated", "running", "dogs", "was", "not", "happy"),
+    *("sad", "movies", "better", "don't", "Amazing", "WORST", "plays", "won", "lost", ":)", ":("),
+    *("!", "#fun", "@ann", "42", "😂", "well-known", "http://t.co/Ab"),
+)
 _METHODS = ("transform", "predict", "predict_proba", "predict_log_proba", "decision_function")
 _FITS = ("fit", "fit_transform", "partial_fit")
 _WIDTH = 53  # A sparse result is folded to this many columns: some checks make it dense.
@@ -44,6 +48,7 @@ def _subclass(cls: Any, names: tuple[str, ...]) -> type:
 
     def tags(self: Any) -> Tags:
         tags = real(self).__sklearn_tags__()
+        tags._skip_test = False  # TfidfVectorizer opts out, because the checks feed numbers.
         takes = tags.input_tags
         takes.two_d_array = True
         takes.one_d_array = takes.string = takes.allow_nan = takes.sparse = False

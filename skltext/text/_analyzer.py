@@ -12,8 +12,8 @@ import numpy as np
 
 from skltext._utils.params import check_flags, check_option
 from skltext.text._characters import decode, encode
-from skltext.text._corpus import Corpus, gather
-from skltext.text._reading import lengths_of, offsets_of, spans
+from skltext.text._corpus import Corpus
+from skltext.text._spelling import gather, lengths_of, offsets_of, spans
 
 # In a stream, what is not a symbol: a gap that no n-gram crosses, and the end of a document.
 GAP, END = -1, -2
@@ -51,7 +51,7 @@ class Analyzer:
         stop_words = _stop_words(vectorizer.stop_words)
         if stop_words and vectorizer.analyzer != "word":
             warnings.warn(
-                'stop_words applies to analyzer="word" only. Put a StopWordFilter before this step.',
+                'stop_words applies to analyzer="word" only. Put a StopWordFilter first.',
                 stacklevel=2,
             )
             stop_words = frozenset()
@@ -120,7 +120,7 @@ class Symbols:
         padding = int(numbers[self._space]) if analyzer.unit == "char_wb" else GAP
         numbers = np.concatenate([numbers, np.array([END, GAP], dtype=np.int32)])
         per_token = (analyzer.max_n - analyzer.min_n + 1) * (1 if analyzer.unit == "word" else 5)
-        for start, stop in spans(offsets[1:] - offsets[:-1], max(_CHUNK // per_token, 1)):
+        for start, stop in spans(offsets, max(_CHUNK // per_token, 1)):
             symbols, bounds = ids[offsets[start] : offsets[stop]], offsets[start : stop + 1]
             bounds = bounds - bounds[0]
             if analyzer.unit != "word":

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise
 
 import numpy as np
 
 from skltext.text import _kinds as kinds
+from skltext.text._characters import COMPOSING, WHITE_SPACE, table_of
 from skltext.text._reading import (
     intern_chunks,
     kinds_of,
-    offsets_of,
     refuse_white_space,
     scan_strings,
     spell_lists,
 )
+from skltext.text._spelling import Spelling, gather, offsets_of, spans, split_tokens
 
 # Composing sorts each run of marks in quadratic time, and no real word is this long.
 _MAX_COMPOSED = 256
+_CHUNK_TOKENS = 1 << 14
 
 
-@dataclass(eq=False)
 class Corpus:
     """A batch of documents, in which each distinct token is spelled once.
 
@@ -32,35 +32,41 @@ class Corpus:
     new corpus and may share arrays with this one, so nothing is changed in place.
 
     As read, the vocabulary holds each token of the batch once. After a change it may hold a token
-    twice, or one that no document uses; ``compact`` mends both.
+    twice, or one that no document uses; ``compact`` mends both. It is given as strings or as a
+    ``Spelling``, and the other form is made when first needed.
     """
 
-    vocabulary: list[str]
-    ids: np.ndarray  # int32
-    offsets: np.ndarray  # int64
-    supplied: bool = False  # Whether the user gave tokens, which need not obey the grammar.
+    supplied = False  # Whether the user gave the tokens, which then need not obey the grammar.
+
+    def __init__(self, tokens: list[str] | Spelling, ids: np.ndarray, offsets: np.ndarray) -> None:
+        self._tokens = tokens
+        self.ids = ids  # int32
+        self.offsets = offsets  # int64
 
     @classmethod
     def from_strings(cls, documents: Sequence[str]) -> Corpus:
         """Read strings with the grammar."""
         corpus = cls(*intern_chunks(scan_strings(documents)))
-        if all(map(_is_composed, _non_ascii(corpus.vocabulary))):
+        suspects = corpus.spelling.holding(table_of(COMPOSING))
+        if not len(suspects):
             return corpus
-        tokens = [
-            token
-            if kind == kinds.URL or _is_composed(token)
-            else unicodedata.normalize("NFC", token)
-            for token, kind in zip(corpus.vocabulary, corpus.kinds.tolist(), strict=True)
+        spelled = corpus.spelling.take(suspects)
+        composed = [
+            unicodedata.normalize("NFC", token)
+            if kind != kinds.URL and len(token) <= _MAX_COMPOSED
+            else token
+            for token, kind in zip(split_tokens(spelled.text()), kinds_of(spelled), strict=True)
         ]
-        return corpus.replace(tokens).compact()
+        return corpus.substitute(suspects, cls.of_tokens(composed)).compact()
 
     @classmethod
     def from_lists(cls, documents: Sequence[Sequence[str]]) -> Corpus:
         """Take lists of tokens as they are, but for empty tokens."""
         corpus = cls(*intern_chunks(spell_lists(documents)))
-        refuse_white_space(corpus.vocabulary)
+        if len(corpus.spelling.holding(table_of(WHITE_SPACE))):
+            refuse_white_space(corpus.vocabulary)
         if not all(corpus.vocabulary):
-            corpus = corpus.keep(np.array(list(map(bool, corpus.vocabulary)))).compact()
+            corpus = corpus.keep(np.diff(corpus.spelling.bounds) > 1).compact()
         corpus.supplied = True
         return corpus
 
@@ -73,9 +79,20 @@ class Corpus:
         return len(self.offsets) - 1
 
     @cached_property
+    def vocabulary(self) -> list[str]:
+        """The tokens that ``ids`` stand for."""
+        tokens = self._tokens
+        return tokens if isinstance(tokens, list) else split_tokens(tokens.text())
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        """The vocabulary as arrays."""
+        return Spelling.of(self._tokens) if isinstance(self._tokens, list) else self._tokens
+
+    @cached_property
     def kinds(self) -> np.ndarray:
         """The kind of each vocabulary entry: a constant of ``_kinds``, as uint8."""
-        return kinds_of(self.vocabulary)
+        return kinds_of(self.spelling)
 
     def select(self, mask: np.ndarray) -> list[str]:
         """The vocabulary entries where ``mask`` is true."""
@@ -83,10 +100,13 @@ class Corpus:
 
     def lower_vocabulary(self) -> list[str]:
         """The vocabulary in lower case, but for URLs and emoticons."""
-        lowered = list(map(str.lower, self.vocabulary))
-        cased = (self.kinds == kinds.URL) | (self.kinds == kinds.EMOTICON)
-        for index in cased.nonzero()[0].tolist():
-            lowered[index] = self.vocabulary[index]
+        text, bounds = self.spelling.text(), self.spelling.bounds
+        lower_text = text.lower()
+        lowered = split_tokens(lower_text)
+        if lower_text != text:
+            cased = (self.kinds == kinds.URL) | (self.kinds == kinds.EMOTICON)
+            for index in cased.nonzero()[0].tolist():
+                lowered[index] = text[bounds[index] : bounds[index + 1] - 1]
         return lowered
 
     def replace(self, tokens: list[str]) -> Corpus:
@@ -95,9 +115,11 @@ class Corpus:
 
     def replace_where(self, mask: np.ndarray, function: Callable[[list[str]], list[str]]) -> Corpus:
         """Pass the vocabulary entries where ``mask`` is true through ``function``, in one call."""
-        tokens = np.array(self.vocabulary, dtype=object)
-        tokens[mask] = np.array(function(self.select(mask)), dtype=object)
-        return self.replace(tokens.tolist())
+        chosen = self.spelling.take(mask.nonzero()[0].astype(np.int32))
+        results = Spelling.of(function(split_tokens(chosen.text())))
+        entries = np.arange(len(mask), dtype=np.int32)
+        entries[mask] = np.arange(len(mask), len(mask) + chosen.size)
+        return Corpus(self.spelling.followed_by(results).take(entries), self.ids, self.offsets)
 
     def keep(self, mask: np.ndarray) -> Corpus:
         """Keep the tokens whose vocabulary entry is true in ``mask``."""
@@ -105,51 +127,44 @@ class Corpus:
 
     def keep_positions(self, mask: np.ndarray) -> Corpus:
         """Keep the tokens whose position in ``ids`` is true in ``mask``."""
-        return Corpus(self.vocabulary, self.ids[mask], offsets_of(mask)[self.offsets])
+        return Corpus(self._tokens, self.ids[mask], offsets_of(mask)[self.offsets])
 
     def expand(self, pieces: Corpus) -> Corpus:
         """Put the tokens of document ``i`` of ``pieces`` in place of vocabulary entry ``i``."""
         ids, offsets = gather(pieces.ids, pieces.offsets, self.ids)
-        return Corpus(pieces.vocabulary, ids, offsets[self.offsets])
+        return Corpus(pieces._tokens, ids, offsets[self.offsets])
+
+    def substitute(self, entries: np.ndarray, pieces: Corpus) -> Corpus:
+        """Put the tokens of document ``i`` of ``pieces`` in place of entry ``entries[i]``."""
+        size = self.spelling.size
+        rows = np.arange(size, dtype=np.int32)
+        ids = np.concatenate([rows, pieces.ids + size])
+        offsets = np.concatenate([rows, pieces.offsets + size])
+        rows[entries] = np.arange(size, size + len(entries))
+        tokens = self.spelling.followed_by(pieces.spelling)
+        return self.expand(Corpus(tokens, *gather(ids, offsets, rows)))
 
     def compact(self) -> Corpus:
         """The same documents, with a vocabulary that holds each of their tokens once."""
-        used = np.zeros(len(self.vocabulary), dtype=bool)
+        used = np.zeros(self.spelling.size, dtype=bool)
         used[self.ids] = True
-        vocabulary, merged, _ = intern_chunks(spell_lists([self.select(used)]))
+        entries = used.nonzero()[0].astype(np.int32)
+        tokens, merged, _ = intern_chunks([(self.spelling.take(entries), self.offsets)])
         new_ids = np.zeros(len(used), dtype=np.int32)
-        new_ids[used] = merged
-        return Corpus(vocabulary, new_ids[self.ids], self.offsets)
+        new_ids[entries] = merged
+        return Corpus(tokens, new_ids[self.ids], self.offsets)
 
     def to_lists(self) -> list[list[str]]:
         """Each document as a list of tokens."""
-        tokens = self._tokens()
+        tokens = np.fromiter(self.vocabulary, object, len(self.vocabulary)).take(self.ids).tolist()
         return [tokens[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
     def to_strings(self) -> list[str]:
         """Each document as its tokens joined by single spaces."""
-        tokens = self._tokens()
-        return [" ".join(tokens[start:stop]) for start, stop in pairwise(self.offsets.tolist())]
-
-    def _tokens(self) -> list[str]:
-        return np.array(self.vocabulary, dtype=object).take(self.ids).tolist()
-
-
-def gather(
-    values: np.ndarray, bounds: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Join ``values[bounds[r]:bounds[r + 1]]`` for ``r`` in ``rows``; also give the new bounds."""
-    starts = bounds[rows]
-    counts = bounds[1:][rows] - starts
-    new_bounds = offsets_of(counts)
-    positions = (starts - new_bounds[:-1]).repeat(counts)
-    positions += np.arange(len(positions))
-    return values[positions], new_bounds
-
-
-def _non_ascii(tokens: list[str]) -> list[str]:
-    return [token for token in tokens if not token.isascii()]
-
-
-def _is_composed(token: str) -> bool:
-    return len(token) > _MAX_COMPOSED or unicodedata.is_normalized("NFC", token)
+        strings: list[str] = []
+        for first, stop in spans(self.offsets, _CHUNK_TOKENS):
+            offsets = self.offsets[first : stop + 1]
+            tokens = self.spelling.take(self.ids[offsets[0] : offsets[-1]])
+            text, ends = tokens.text(), tokens.bounds[offsets - offsets[0]].tolist()
+            strings += [text[start : end - 1] if end else "" for start, end in pairwise(ends)]
+        return strings

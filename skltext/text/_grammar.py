@@ -351,7 +351,7 @@ def _emoji(text: Array, cls: Array, i: int) -> int:
 @rule
 def _from_alnum(text: Array, cls: Array, i: int) -> tuple[int, int]:
     end = _word(text, cls, i)
-    if cls[end] != SPACE:
+    if cls[end] == SYMBOL and (is_alnum(cls[end + 1]) or text[end] == ord(":")):
         found = _email(text, cls, i)
         if found:
             return found, kinds.EMAIL
@@ -372,6 +372,8 @@ def _from_alnum(text: Array, cls: Array, i: int) -> tuple[int, int]:
 @rule
 def _from_symbol(text: Array, cls: Array, i: int) -> tuple[int, int]:
     code = text[i]
+    if cls[i + 1] == SPACE:
+        return i + 1, kinds.PUNCTUATION
     if code == ord("@") or code == ord("#"):
         end = _name(text, cls, i)
         if end:

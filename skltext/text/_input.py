@@ -12,8 +12,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from narwhals import dependencies as frames
 from scipy import sparse
 
-from skltext.text._corpus import Corpus, gather
-from skltext.text._reading import lengths_of, spans
+from skltext.text._corpus import Corpus
+from skltext.text._spelling import gather, lengths_of, offsets_of, spans
 
 T = TypeVar("T")
 
@@ -58,10 +58,12 @@ class Documents:
         """Call ``function`` with each block of documents and its rows, on ``n_jobs`` threads."""
         if "corpus" in self.__dict__:
             return [function(self.corpus, slice(0, len(self)))]
-        sizes = lengths_of(self.items)
+        if len(self) == 1:
+            return [function(self._read(0, 1), slice(0, 1))]
+        offsets = offsets_of(lengths_of(self.items))
         threads = 1 if n_jobs is None else effective_n_jobs(n_jobs)
-        share = max((int(sizes.sum()) + len(sizes)) // threads + 1, _SMALLEST_THREAD_BLOCK)
-        blocks = spans(sizes, min(_BLOCK, share))
+        share = max((int(offsets[-1]) + len(self)) // threads + 1, _SMALLEST_THREAD_BLOCK)
+        blocks = spans(offsets, min(_BLOCK, share))
 
         def run(start: int, stop: int) -> T:
             return function(self._read(start, stop), slice(start, stop))
@@ -92,9 +94,9 @@ class Documents:
         ids, offsets = gather(
             np.concatenate([lists.ids, strings.ids + len(lists.vocabulary)]),
             np.concatenate([lists.offsets[:-1], strings.offsets + len(lists.ids)]),
-            np.arange(len(items)) + len(items) * ~self.is_list[start:stop],
+            (np.arange(len(items)) + len(items) * ~self.is_list[start:stop]).astype(np.int32),
         )
-        both = Corpus(lists.vocabulary + strings.vocabulary, ids, offsets).compact()
+        both = Corpus(lists.spelling.followed_by(strings.spelling), ids, offsets).compact()
         both.supplied = True
         return both
 

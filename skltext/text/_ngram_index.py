@@ -11,7 +11,7 @@ import numpy as np
 
 from skltext.text._analyzer import GAP, Symbols, hit_buffer
 from skltext.text._characters import encode
-from skltext.text._reading import lengths_of, offsets_of
+from skltext.text._spelling import lengths_of, offsets_of
 
 _LOW = 0xFFFFFFFF
 _WINDOW = 1 << 17  # New nodes that one kernel call may add.
@@ -111,7 +111,7 @@ class NgramIndex:
 
 
 class NgramCounts:
-    """Every n-gram of a corpus in alphabetical order, with its ``documents`` and ``occurrences``."""
+    """Every n-gram of a corpus, alphabetically, with its ``documents`` and ``occurrences``."""
 
     def __init__(self, symbols: Symbols) -> None:
         self._separator = symbols.analyzer.separator

@@ -1,110 +1,183 @@
-"""Compiled passes from code points to token ids.
+"""Compiled passes from code points to token ids. See ``Spelling`` for ``codes`` and ``bounds``.
 
-Between passes, tokens are *spelled*: an array of code points in which one space follows each
-token, and ``bounds``, where token ``t`` and its space are ``bounds[t]:bounds[t + 1]``.
+The hottest loops index with unsigned integers, which spares numba's test for a negative index.
 """
 
 import numpy as np
+from numpy import uint64 as u64
 
-from skltext._utils.jit import kernel
+from skltext._utils.jit import helper, kernel
 from skltext.text import _kinds as kinds
-from skltext.text._characters import FLAG_TAG, INVISIBLE, LINK_START, PICTURE, SPACE
+from skltext.text._characters import (
+    FLAG_TAG,
+    INVISIBLE,
+    LETTER,
+    LINK_START,
+    PICTURE,
+    SELECTOR,
+    SPACE,
+)
 from skltext.text._grammar import ascii_lower, is_apostrophe, match, starts_link, tag_name
+from skltext.text._spelling import SPARE
 
 Array = np.ndarray
+_ONE = u64(1)
+_MIX = u64(0x9E3779B97F4A7C15)
+_FACTORS = np.random.default_rng(0).integers(1 << 32, size=SPARE, dtype=np.uint32) | np.uint32(1)
 
 
-@kernel(_nrt=False)
-def clean(
-    raw: Array,
-    lengths: Array,
-    entities: Array,
-    table: Array,
-    text: Array,
-    cls: Array,
-    origin: Array,
+@helper(_nrt=False)
+def _clean(
+    raw: Array, starts: Array, entities: Array, table: Array, text: Array, cls: Array, origin: Array
 ) -> None:
     """Lay documents out for the grammar: entities decoded, invisible characters gone.
 
-    In ``raw``, one character separates the documents. A row of ``entities`` is a start, an end and
-    a code point; the last row starts nowhere. ``origin`` maps ``text`` back to ``raw``.
+    ``origin`` maps positions in ``text`` back to ``raw``.
     """
     text[0], cls[0] = 0, SPACE
-    i, n, entity = 0, 1, 0
-    for length in lengths:
-        stop, first = i + length, n
+    n, entity = _ONE, 0
+    for document in range(len(starts) - 1):
+        i, stop, first = u64(starts[document]), u64(starts[document + 1] - 1), np.int64(n)
+        next_entity, has_link = u64(entities[entity, 0]), False
         while i < stop:
-            origin[n], code = i, np.int64(raw[i])
-            if i == entities[entity, 0]:
-                i, code = entities[entity, 1], entities[entity, 2]
+            origin[n], code = i, raw[i]
+            if i == next_entity:
+                i, code = u64(entities[entity, 1]), np.uint32(entities[entity, 2])
                 entity += 1
+                next_entity = u64(entities[entity, 0])
             else:
-                i += 1
+                i += _ONE
             character_class = table[code]
-            if character_class == INVISIBLE:
-                continue
-            if code == 0x20E3:  # A keycap makes an emoji of the digit, # or * before it.
-                key = n - 2 if text[n - 1] == 0xFE0F else n - 1
-                if 48 <= text[key] <= 57 or text[key] == 35 or text[key] == 42:
-                    cls[key] = PICTURE
-            text[n], cls[n] = 32 if character_class == SPACE else code, character_class
-            n += 1
+            if character_class >= SELECTOR:
+                if character_class == INVISIBLE:
+                    continue
+                if code == 0x20E3:  # A keycap makes an emoji of the digit, # or * before it.
+                    key = n - _ONE - u64(text[n - _ONE] == 0xFE0F)
+                    if 48 <= text[key] <= 57 or text[key] == 35 or text[key] == 42:
+                        cls[key] = PICTURE
+            text[n], cls[n] = np.uint32(32) if character_class == SPACE else code, character_class
+            has_link |= code == 47
+            n += _ONE
         text[n], cls[n], origin[n] = 0, SPACE, i
-        for j in range(first, n - 7):
-            if text[j + 6] == 47 and text[j] | 32 == 104 and starts_link(text, cls, j):  # h.....//
+        for j in range(first, np.int64(n) - 7 if has_link else 0):
+            if text[j + 6] == 47 and text[j] | 32 == 104 and starts_link(text, cls, j):  # h...../
                 cls[j] = LINK_START
-        i, n = i + 1, n + 1
+        n += _ONE
 
 
-@kernel(_nrt=False)
-def scan(
-    raw: Array,
-    text: Array,
-    cls: Array,
-    origin: Array,
-    spelled: Array,
-    bounds: Array,
-    offsets: Array,
-    top_kinds: Array,
-) -> None:
-    """Spell the tokens of cleaned documents, and note the highest kind in each document."""
-    i, n, n_tokens = 1, 0, 0
+@helper(_nrt=False)
+def _spell(
+    raw: Array, text: Array, cls: Array, origin: Array, i: int, codes: Array, n: int
+) -> tuple[int, int, int]:
+    """Write the token at ``i`` to ``codes[n:]``; return where it ends in both, and its kind."""
+    end, kind = match(text, cls, i)
+    if kind == kinds.URL:  # As written, entities and all.
+        stop = origin[end] if raw[origin[end - 1]] == 38 else origin[end - 1] + 1
+        for j in range(origin[i], stop):
+            codes[n] = raw[j]
+            n += 1
+    elif kind == kinds.TAG:  # Its name alone.
+        for j in range(i, tag_name(text, i + 2 if text[i + 1] == 47 else i + 1)):
+            codes[n] = ascii_lower(text[j])
+            n += 1
+        codes[n] = 62
+        n += 1
+    else:
+        for j in range(u64(i), u64(end)):
+            straighten = kind != kinds.PUNCTUATION and is_apostrophe(text[j])
+            codes[u64(n)] = 39 if straighten else text[j]
+            n += 1
+    return end, n, kind
+
+
+@kernel
+def scan(raw: Array, starts: Array, entities: Array, table: Array) -> tuple[Array, ...]:
+    """Read documents: return codes and bounds, token offsets, and each document's highest kind.
+
+    In ``raw``, one character follows each document. A row of ``entities`` is a start, an end and
+    a code point; the last row starts nowhere.
+    """
+    size, n_documents = starts[-1] + 1, len(starts) - 1
+    text, cls, origin = (
+        np.empty(size, np.uint32),
+        np.empty(size, np.uint8),
+        np.empty(size, np.int64),
+    )
+    codes, bounds = np.empty(2 * size + SPARE, np.uint32), np.empty(size, np.int64)
+    offsets, top_kinds = np.empty(n_documents + 1, np.int64), np.empty(n_documents, np.uint8)
+    _clean(raw, starts, entities, table, text, cls, origin)
+    i, n, n_tokens = _ONE, u64(0), u64(0)
     bounds[0] = offsets[0] = 0
-    for document in range(len(top_kinds)):
+    for document in range(n_documents):
         top = kinds.PUNCTUATION
         while text[i] != 0:
             if cls[i] <= FLAG_TAG:
-                i += 1
+                i += _ONE
                 continue
-            end, kind = match(text, cls, i)
-            if kind == kinds.URL:  # As written, entities and all.
-                stop = origin[end]
-                if raw[origin[end - 1]] != 38:
-                    stop = origin[end - 1] + 1
-                for j in range(origin[i], stop):
-                    spelled[n] = raw[j]
-                    n += 1
-            elif kind == kinds.TAG:  # Its name alone.
-                for j in range(i, tag_name(text, i + 2 if text[i + 1] == 47 else i + 1)):
-                    spelled[n] = ascii_lower(text[j])
-                    n += 1
-                spelled[n] = 62
-                n += 1
-            else:
-                for j in range(i, end):
-                    straighten = kind != kinds.PUNCTUATION and is_apostrophe(text[j])
-                    spelled[n] = 39 if straighten else text[j]
-                    n += 1
-            spelled[n] = 32
-            n, n_tokens, i, top = n + 1, n_tokens + 1, end, max(top, kind)
-            bounds[n_tokens] = n
-        i += 1
+            # Most tokens are letters up to a space. Of those, only "xD" is not simply a word.
+            end, stop, kind = i, n, kinds.WORD
+            while cls[end] == LETTER:
+                codes[stop] = text[end]
+                end, stop = end + _ONE, stop + _ONE
+            if cls[end] != SPACE or text[i + _ONE] == 68:
+                found = _spell(raw, text, cls, origin, np.int64(i), codes, np.int64(n))
+                end, stop, kind = u64(found[0]), u64(found[1]), found[2]
+            codes[stop] = 32
+            i, n, n_tokens = end + u64(text[end] == 32), stop + _ONE, n_tokens + _ONE
+            bounds[n_tokens], top = n, max(top, kind)
+        i += _ONE
         offsets[document + 1], top_kinds[document] = n_tokens, top
+    return codes, bounds[: np.int64(n_tokens) + 1], offsets, top_kinds
+
+
+@kernel
+def find_bounds(codes: Array) -> Array:
+    """The bounds of the tokens that spaces end."""
+    bounds, n = np.empty(len(codes) + 1, np.int64), _ONE
+    bounds[0] = 0
+    for i in range(u64(len(codes))):
+        bounds[n] = i + _ONE
+        n += u64(codes[i] == 32)
+    return bounds[: np.int64(n)]
+
+
+@kernel
+def find_holders(codes: Array, bounds: Array, chosen: Array) -> Array:
+    """The tokens with a code point that is true in ``chosen``."""
+    holders, n, token = np.empty(len(bounds), np.int32), 0, 0
+    for i in range(u64(bounds[-1])):
+        if chosen[codes[i]] and (n == 0 or holders[n - 1] != token):
+            holders[n] = token
+            n += 1
+        token += codes[i] == 32
+    return holders[:n]
+
+
+@kernel
+def gather(values: Array, bounds: Array, rows: Array, spare: int) -> tuple[Array, Array]:
+    """Join the given rows of a ragged array, with spare room after them; give their bounds too."""
+    new_bounds = np.empty(len(rows) + 1, np.int64)
+    new_bounds[0] = total = 0
+    for i in range(len(rows)):
+        total += bounds[u64(rows[i]) + _ONE] - bounds[u64(rows[i])]
+        new_bounds[i + 1] = total
+    joined = np.empty(total + SPARE, np.uint32)
+    for i in range(len(rows)):
+        source, target, stop = u64(bounds[u64(rows[i])]), u64(new_bounds[i]), u64(new_bounds[i + 1])
+        # Copying a whole block, and overwriting its excess, spares a branch on each row's length.
+        while target < stop and source + u64(SPARE) <= u64(len(values)):
+            for k in range(u64(SPARE)):
+                joined[target + k] = values[source + k]
+            source, target = source + u64(SPARE), target + u64(SPARE)
+        while target < stop:
+            joined[target] = values[source]
+            source, target = source + _ONE, target + _ONE
+    return joined[: total + spare], new_bounds
 
 
 @kernel(_nrt=False)
 def intern(
-    spelled: Array,
+    codes: Array,
     bounds: Array,
     slots: Array,
     known: Array,
@@ -114,32 +187,38 @@ def intern(
 ) -> int:
     """Find the id of each token, adding new ones to the known ones; return their new number.
 
-    ``slots`` is an open-addressing table of id + 1, a power of two in size and never full.
+    ``slots`` is an open-addressing table of id + 1, a power of two in size and never full. Tokens
+    are hashed and compared in whole blocks, masked, because a branch on length is hard to predict.
     """
-    mask = np.uint64(len(slots) - 1)
+    mask, block = u64(len(slots) - 1), u64(SPARE)
     for token in range(len(ids)):
-        start, stop = np.uint64(bounds[token]), np.uint64(bounds[token + 1])
-        digest = np.uint64(0)
-        for i in range(start, stop):
-            digest = (digest + spelled[i]) * np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(29)
-        while True:
-            slot = digest & mask
-            found = slots[slot] - 1
-            if found < 0:
-                j = known_bounds[n_known]
-                for i in range(start, stop):
-                    known[j] = spelled[i]
-                    j += 1
-                found, n_known = n_known, n_known + 1
-                slots[slot], known_bounds[n_known] = n_known, j
+        start, stop, digest = u64(bounds[token]), u64(bounds[token + 1]), u64(0)
+        while start < stop:
+            total, left = np.uint32(0), np.uint32(stop - start)
+            for k in range(block):
+                inside = np.uint32(np.uint32(k) < left)
+                total = np.uint32(total + codes[start + k] * _FACTORS[k] * inside)
+            digest, start = (digest + total) * _MIX, start + block
+        ids[token] = (digest >> u64(32)) & mask
+    for token in range(len(ids)):
+        start, stop, slot = u64(bounds[token]), u64(bounds[token + 1]), u64(ids[token])
+        while slots[slot] != 0:
+            # The space after each token makes a shorter one differ before the end of its block.
+            i, j, differs = start, u64(known_bounds[u64(slots[slot] - 1)]), False
+            while i < stop and not differs:
+                left = np.uint32(stop - i)
+                for k in range(block):
+                    differs |= (codes[i + k] != known[j + k]) & (np.uint32(k) < left)
+                i, j = i + block, j + block
+            if not differs:
                 break
-            # The space after each token ends this comparison inside both of them.
-            i, k = start, np.uint64(known_bounds[found])
-            while i < stop and spelled[i] == known[k]:
-                i, k = i + np.uint64(1), k + np.uint64(1)
-            if i == stop:
-                break
-            digest += np.uint64(1)
-        ids[token] = found
+            slot = (slot + _ONE) & mask
+        if slots[slot] == 0:
+            j = u64(known_bounds[n_known])
+            for i in range(start, stop):
+                known[j] = codes[i]
+                j += _ONE
+            n_known += 1
+            slots[slot], known_bounds[n_known] = n_known, j
+        ids[token] = slots[slot] - 1
     return n_known

@@ -13,9 +13,11 @@ from skltext._utils.extras import import_extra
 from skltext._utils.params import check_flags, check_option
 from skltext.text import _kinds as kinds
 from skltext.text._base import TokenTransformer
-from skltext.text._characters import HAN, class_table, encode
+from skltext.text._characters import CHINESE, table_of
 from skltext.text._corpus import Corpus
 from skltext.text._input import Documents
+from skltext.text._reading import kinds_of
+from skltext.text._spelling import split_tokens
 
 # The parameter that governs each kind, and the kind's mask.
 _MASKS = {
@@ -29,7 +31,6 @@ _MASKS = {
     "emoji": (kinds.EMOJI, "<emoji>"),
     "punctuation": (kinds.PUNCTUATION, "<punctuation>"),
 }
-_ACTIONS = ("keep", "mask", "drop")
 _LONG_RUN = re.compile(r"(\D)\1{3,}")
 _LONG_HEART = re.compile(r"(.)\1{3,}")
 
@@ -114,8 +115,9 @@ class TweetTokenizer(TokenTransformer):
     def _check_params(self) -> None:
         check_flags(self, "lowercase", "reduce_len")
         for name in _MASKS:
-            options = (*_ACTIONS, "split") if name == "hashtags" else _ACTIONS
-            check_option(name, getattr(self, name), options)
+            if getattr(self, name) != "keep":
+                extra = ["split"] if name == "hashtags" else []
+                check_option(name, getattr(self, name), ["keep", "mask", "drop", *extra])
         check_option("chinese", self.chinese, ("char", "word"))
         check_option("output", self.output, ("text", "tokens"))
         if self.chinese == "word":
@@ -125,44 +127,44 @@ class TweetTokenizer(TokenTransformer):
         return self.output == "tokens" or documents.is_list
 
     def _transform_corpus(self, corpus: Corpus) -> Corpus:
-        # Each change is made once per distinct token: in a corpus with a document for each.
-        read = Corpus.from_strings if corpus.supplied else Corpus.of_tokens
-        pieces = unchanged = read(corpus.vocabulary)
+        if corpus.supplied:
+            corpus = corpus.expand(Corpus.from_strings(corpus.vocabulary))
         if self.hashtags == "split":
-            pieces = _rewrite(pieces, pieces.kinds == kinds.HASHTAG, _split_hashtag)
-        pieces = self._respell(pieces)
-        cut = _segmenter() if self.chinese == "word" else iter
-        pieces = _rewrite(pieces, _is_chinese_run(pieces), lambda run: " ".join(cut(run)))
-        pieces = self._mask_and_drop(pieces)
-        if corpus.supplied or pieces is not unchanged:
-            corpus = corpus.expand(pieces)
-        return _limit_repeats(corpus) if self.reduce_len else corpus
-
-    def _mask_and_drop(self, pieces: Corpus) -> Corpus:
-        actions = [(getattr(self, name), *mask) for name, mask in _MASKS.items()]
-        actions = [action for action in actions if action[0] in ("mask", "drop")]
-        if not actions:
-            return pieces
-        tokens = np.array(pieces.vocabulary, dtype=object)
-        kept = np.ones(len(tokens), dtype=bool)
-        for action, kind, mask in actions:
-            tokens[pieces.kinds == kind] = mask
-            kept[pieces.kinds == kind] = action == "mask"
-        return pieces.replace(tokens.tolist()).keep(kept)
-
-    def _respell(self, pieces: Corpus) -> Corpus:
-        if not (self.lowercase or self.reduce_len):
-            return pieces
-        tokens = pieces.lower_vocabulary() if self.lowercase else list(pieces.vocabulary)
+            corpus = _rewrite(corpus, (corpus.kinds == kinds.HASHTAG).nonzero()[0], _split_hashtag)
+        if self.lowercase or self.reduce_len:
+            corpus = self._respell(corpus)
+        chinese = corpus.spelling.holding(table_of(CHINESE))
+        if len(chinese):
+            cut = _segmenter() if self.chinese == "word" else iter
+            words = chinese[kinds_of(corpus.spelling.take(chinese)) == kinds.WORD]
+            corpus = _rewrite(corpus, words, lambda run: " ".join(cut(run)))
         if self.reduce_len:
-            stretchable = np.isin(pieces.kinds, (kinds.WORD, kinds.PUNCTUATION, kinds.EMOTICON))
+            corpus = _limit_repeats(corpus)
+        return self._mask_and_drop(corpus)
+
+    def _respell(self, corpus: Corpus) -> Corpus:
+        tokens = corpus.lower_vocabulary() if self.lowercase else list(corpus.vocabulary)
+        if self.reduce_len:
+            stretchable = np.isin(corpus.kinds, (kinds.WORD, kinds.PUNCTUATION, kinds.EMOTICON))
             for index in stretchable.nonzero()[0].tolist():
                 token = tokens[index]
                 if len(token) > 3:
                     run = _LONG_HEART if token[0] == "<" else _LONG_RUN
                     tokens[index] = run.sub(_first_three, token)
         # Lower-casing can leave a letter and a mark that have a composed form.
-        return pieces.expand(Corpus.from_strings(tokens))
+        return corpus.expand(Corpus.from_strings(tokens))
+
+    def _mask_and_drop(self, corpus: Corpus) -> Corpus:
+        names = [name for name in _MASKS if getattr(self, name) in ("mask", "drop")]
+        if not names:
+            return corpus
+        masks = [[_MASKS[name][1]] if getattr(self, name) == "mask" else [] for name in names]
+        choices = np.full(len(corpus.kinds), -1, dtype=np.int32)
+        for choice, name in enumerate(names):
+            choices[corpus.kinds == _MASKS[name][0]] = choice
+        entries = (choices >= 0).nonzero()[0]
+        chosen = Corpus([], choices[entries], np.arange(len(entries) + 1))
+        return corpus.substitute(entries, chosen.expand(Corpus.from_lists(masks)))
 
 
 def _segmenter() -> Callable[[str], list[str]]:
@@ -173,20 +175,10 @@ def _first_three(run: re.Match) -> str:
     return run[0][:3]
 
 
-def _rewrite(pieces: Corpus, chosen: np.ndarray, function: Callable[[str], str]) -> Corpus:
-    """Put what ``function`` makes of them, read anew, in place of the chosen entries."""
-    if not chosen.any():
-        return pieces
-    rewritten = pieces.replace_where(chosen, lambda tokens: list(map(function, tokens)))
-    return pieces.expand(Corpus.from_strings(rewritten.vocabulary))
-
-
-def _is_chinese_run(corpus: Corpus) -> np.ndarray:
-    """Which entries are two or more Chinese characters. The grammar mixes nothing else in."""
-    codes = encode(" ".join([*corpus.vocabulary, " "]))
-    starts = np.concatenate([[0], (codes == 32).nonzero()[0][:-2] + 1])[: len(corpus.vocabulary)]
-    table = class_table()
-    return (table[codes[starts]] == HAN) & (table[codes[starts + 1]] == HAN)
+def _rewrite(corpus: Corpus, entries: np.ndarray, function: Callable[[str], str]) -> Corpus:
+    """Put what ``function`` makes of these vocabulary entries, read anew, in their place."""
+    tokens = split_tokens(corpus.spelling.take(entries.astype(np.int32)).text())
+    return corpus.substitute(entries, Corpus.from_strings(list(map(function, tokens))))
 
 
 @cache

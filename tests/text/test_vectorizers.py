@@ -13,7 +13,8 @@ from skltext.datasets import load_sentence_polarity
 from skltext.text import _analyzer, _input, _ngram_index, _reading, _weighting
 
 SAME_TOKENS = {"tokenizer": str.split, "token_pattern": None}
-TOKENS = ["a", "A", "ab", "abc", "b", "the", "not", "The", "café", "CAFÉ", "ß", "İ", "!", "´", "…", ":)", "😂", "很好", "1,000", "it's", "#Tag"]
+TOKENS = ["a", "A", "ab", "abc", "b", "the", "not", "The", "café", "CAFÉ", "ß", "İ", "!", "´", "…"]
+TOKENS += [":)", "😂", "很好", "1,000", "it's", "#Tag"]
 
 documents = st.lists(
     st.lists(st.sampled_from([*TOKENS, "a\x01"]), max_size=9), min_size=1, max_size=7
