@@ -57,7 +57,7 @@ class Corpus:
             else token
             for token, kind in zip(split_tokens(spelled.text()), kinds_of(spelled), strict=True)
         ]
-        return corpus.substitute(suspects, cls.of_tokens(composed)).compact()
+        return corpus._respell(suspects, composed).compact()
 
     @classmethod
     def from_lists(cls, documents: Sequence[Sequence[str]]) -> Corpus:
@@ -65,8 +65,10 @@ class Corpus:
         corpus = cls(*intern_chunks(spell_lists(documents)))
         if len(corpus.spelling.holding(table_of(WHITE_SPACE))):
             refuse_white_space(corpus.vocabulary)
-        if not all(corpus.vocabulary):
-            corpus = corpus.keep(np.diff(corpus.spelling.bounds) > 1).compact()
+        bounds = corpus.spelling.bounds
+        filled = bounds[1:] - bounds[:-1] > 1
+        if np.count_nonzero(filled) < len(filled):
+            corpus = corpus.keep(filled).compact()
         corpus.supplied = True
         return corpus
 
@@ -115,11 +117,15 @@ class Corpus:
 
     def replace_where(self, mask: np.ndarray, function: Callable[[list[str]], list[str]]) -> Corpus:
         """Pass the vocabulary entries where ``mask`` is true through ``function``, in one call."""
-        chosen = self.spelling.take(mask.nonzero()[0].astype(np.int32))
-        results = Spelling.of(function(split_tokens(chosen.text())))
-        entries = np.arange(len(mask), dtype=np.int32)
-        entries[mask] = np.arange(len(mask), len(mask) + chosen.size)
-        return Corpus(self.spelling.followed_by(results).take(entries), self.ids, self.offsets)
+        entries = mask.nonzero()[0].astype(np.int32)
+        return self._respell(entries, function(split_tokens(self.spelling.take(entries).text())))
+
+    def _respell(self, entries: np.ndarray, tokens: list[str]) -> Corpus:
+        size = self.spelling.size
+        rows = np.arange(size, dtype=np.int32)
+        rows[entries] = np.arange(size, size + len(entries))
+        both = self.spelling.followed_by(Spelling.of(tokens))
+        return Corpus(both.take(rows), self.ids, self.offsets)
 
     def keep(self, mask: np.ndarray) -> Corpus:
         """Keep the tokens whose vocabulary entry is true in ``mask``."""

@@ -143,7 +143,7 @@ class HashingTokenVectorizer(FixedOutput):
         # A space stands before each word. Characters include the space, so they get a line feed.
         spaced = symbols.analyzer.unit == "word"
         mark = " " if spaced else "\n"
-        joined = mark.join(["", *symbols.names, ""]).encode("utf-8", "surrogatepass")
+        joined = mark.join(["", *symbols.names, "..."]).encode("utf-8", "surrogatepass")
         spelling = np.frombuffer(joined, dtype=np.uint8)
         bounds = (spelling == ord(mark)).nonzero()[0].copy()
         hashing = spelling, bounds, spaced, int(self.n_features), bool(self.alternate_sign)

@@ -11,6 +11,7 @@ import numpy as np
 
 from skltext.text._analyzer import GAP, Symbols, hit_buffer
 from skltext.text._characters import encode
+from skltext.text._corpus import Corpus
 from skltext.text._spelling import lengths_of, offsets_of
 
 _LOW = 0xFFFFFFFF
@@ -89,22 +90,26 @@ class NgramIndex:
         """Each n-gram's column."""
         return _numbered(self.names.tolist())
 
-    def hits(self, symbols: Symbols) -> Iterator[tuple[np.ndarray, int]]:
+    def look_up(self, symbols: Symbols) -> np.ndarray:
+        """The node of each of a corpus's symbols, or a gap."""
+        return _look_up(self.numbers, symbols.names)
+
+    def hits(self, symbols: Symbols, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
         """The hits of known n-grams and the number of rows, a few documents at a time."""
         from skltext.text._ngram_kernels import walk
 
-        for stream, n_rows, shape in symbols.streams(_look_up(self.numbers, symbols.names)):
+        for stream, n_rows, shape in symbols.streams(numbers):
             hits = hit_buffer(len(stream), shape)
             trie = self.slots, self.keys, len(self.keys), self.columns
             n_hits, _, _ = walk(stream, len(stream), 0, shape, *trie, hits)
             yield hits[:n_hits], n_rows
 
-    def document_counts(self, symbols: Symbols) -> np.ndarray:
+    def document_counts(self, symbols: Symbols, numbers: np.ndarray) -> np.ndarray:
         """In how many documents each column occurs."""
         from skltext.text._ngram_kernels import tally
 
         totals, row = np.zeros((self.n_columns, 3), dtype=np.int64), 0
-        for hits, n_rows in self.hits(symbols):
+        for hits, n_rows in self.hits(symbols, numbers):
             tally(hits + (row << 32), totals)
             row += n_rows
         return totals[:, 0]
@@ -115,15 +120,20 @@ class NgramCounts:
 
     def __init__(self, symbols: Symbols) -> None:
         self._separator = symbols.analyzer.separator
-        self._symbols = sorted(dict.fromkeys(symbols.names))
-        self._numbers = _numbered(self._symbols)
+        distinct = Corpus.of_tokens(symbols.names).compact() if self._separator else None
+        names = symbols.names if distinct is None else distinct.vocabulary
+        order = sorted(range(len(names)), key=names.__getitem__)
+        self._symbols = [names[i] for i in order]
+        ranks = np.empty(len(names), dtype=np.int32)
+        ranks[order] = np.arange(len(names))
+        self._numbers = ranks if distinct is None else ranks[distinct.ids]
         self._keys, totals = self._count(symbols)
         nodes = self._alphabetical()
         self._nodes = nodes[totals[nodes, 0] > 0]
         self.documents, self.occurrences = totals[self._nodes, 0], totals[self._nodes, 1]
 
-    def index(self, kept: np.ndarray) -> NgramIndex:
-        """An index of the n-grams where ``kept`` is true, and of no node that they do not need."""
+    def index(self, kept: np.ndarray) -> tuple[NgramIndex, np.ndarray]:
+        """An index of just the n-grams where ``kept`` is true, and its ``look_up`` of the corpus."""
         nodes, n_symbols = self._nodes[kept], len(self._symbols)
         columns = np.full(len(self._keys), -1, dtype=np.int32)
         columns[nodes] = np.arange(len(nodes))
@@ -138,9 +148,8 @@ class NgramCounts:
         symbols = list(compress(self._symbols, needed[:n_symbols].tolist()))
         keys = renumbered[keys >> 32] << 32 | renumbered[keys & _LOW]
         index = NgramIndex(symbols, keys, columns[needed], self._separator)
-        if len(symbols) == n_symbols:
-            index.numbers = self._numbers
-        return index
+        numbers = np.where(needed[self._numbers], renumbered[self._numbers], GAP)
+        return index, numbers.astype(np.int32)
 
     def _count(self, symbols: Symbols) -> tuple[np.ndarray, np.ndarray]:
         from skltext.text._ngram_kernels import tally, walk
@@ -148,7 +157,7 @@ class NgramCounts:
         n_nodes = n_symbols = len(self._symbols)
         keys, totals = np.zeros(n_nodes, np.int64), np.zeros((n_nodes, 3), np.int64)
         slots, no_columns, row = np.zeros(1, np.int32), np.zeros(0, np.int32), 0
-        for stream, _, shape in symbols.streams(_look_up(self._numbers, symbols.names)):
+        for stream, _, shape in symbols.streams(self._numbers):
             window = max(_WINDOW // shape[1], 1)
             for start in range(0, len(stream), window):
                 n_starts = min(window, len(stream) - start)

@@ -137,7 +137,8 @@ def hash_ngrams(
     """Place each n-gram by the 32-bit MurmurHash3 of its UTF-8, as scikit-learn does.
 
     A symbol's bytes, ``spelling[bounds[s]:bounds[s + 1]]``, begin with a separator, which counts
-    between symbols if ``spaced``. The hash of an n-gram continues that of the one before it.
+    between symbols if ``spaced``; three spare bytes follow the last. The hash of an n-gram
+    continues that of the one before it.
     """
     min_n, max_n, padding = shape
     n_hits = row = 0
@@ -147,13 +148,18 @@ def hash_ngrams(
         state = block = size = 0
         last = first
         while last - first < max_n and stream[last] >= 0:
-            skip = 0 if spaced and last > first else 1
-            for i in range(bounds[stream[last]] + skip, bounds[stream[last] + 1]):
-                block |= np.int64(spelling[i]) << 8 * (size & 3)
-                size += 1
-                if size & 3 == 0:
-                    state ^= _scramble(block)
-                    state, block = (state << 13 | state >> 19) * 5 + 0xE6546B64 & _LOW, 0
+            symbol = np.uint32(stream[last])
+            i, stop = bounds[symbol] + (not spaced or last == first), bounds[symbol + 1]
+            while i < stop:  # Up to four bytes at a time; the state takes only whole blocks.
+                taken, four = min(stop - i, 4), 0
+                for k in range(4):
+                    four |= np.int64(spelling[np.uint64(i + k)]) << 8 * k
+                block |= (four & (1 << 8 * taken) - 1) << 8 * (size & 3)
+                mixed = state ^ _scramble(block & _LOW)
+                mixed = (mixed << 13 | mixed >> 19) * 5 + 0xE6546B64 & _LOW
+                whole = (size & 3) + taken >= 4
+                state, block = mixed if whole else state, block >> 32 * whole
+                i, size = i + 4, size + taken
             if _wanted(stream, first, last, min_n, padding):
                 digest = state ^ _scramble(block) ^ size
                 digest = (digest ^ digest >> 16) * 0x85EBCA6B & _LOW

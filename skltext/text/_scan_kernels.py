@@ -8,6 +8,7 @@ from numpy import uint64 as u64
 
 from skltext._utils.jit import helper, kernel
 from skltext.text import _kinds as kinds
+from skltext.text._blocks import block_copy, block_difference, block_digest
 from skltext.text._characters import (
     FLAG_TAG,
     INVISIBLE,
@@ -23,7 +24,7 @@ from skltext.text._spelling import SPARE
 Array = np.ndarray
 _ONE = u64(1)
 _MIX = u64(0x9E3779B97F4A7C15)
-_FACTORS = np.random.default_rng(0).integers(1 << 32, size=SPARE, dtype=np.uint32) | np.uint32(1)
+_BLOCK = u64(SPARE)
 
 
 @helper(_nrt=False)
@@ -65,7 +66,7 @@ def _clean(
         n += _ONE
 
 
-@helper(_nrt=False)
+@helper(_nrt=False, forceinline=True)
 def _spell(
     raw: Array, text: Array, cls: Array, origin: Array, i: int, codes: Array, n: int
 ) -> tuple[int, int, int]:
@@ -164,11 +165,10 @@ def gather(values: Array, bounds: Array, rows: Array, spare: int) -> tuple[Array
     joined = np.empty(total + SPARE, np.uint32)
     for i in range(len(rows)):
         source, target, stop = u64(bounds[u64(rows[i])]), u64(new_bounds[i]), u64(new_bounds[i + 1])
-        # Copying a whole block, and overwriting its excess, spares a branch on each row's length.
-        while target < stop and source + u64(SPARE) <= u64(len(values)):
-            for k in range(u64(SPARE)):
-                joined[target + k] = values[source + k]
-            source, target = source + u64(SPARE), target + u64(SPARE)
+        # The next row overwrites what a block copies in excess.
+        while target < stop and source + _BLOCK <= u64(len(values)):
+            block_copy(values, source, joined, target)
+            source, target = source + _BLOCK, target + _BLOCK
         while target < stop:
             joined[target] = values[source]
             source, target = source + _ONE, target + _ONE
@@ -187,38 +187,31 @@ def intern(
 ) -> int:
     """Find the id of each token, adding new ones to the known ones; return their new number.
 
-    ``slots`` is an open-addressing table of id + 1, a power of two in size and never full. Tokens
-    are hashed and compared in whole blocks, masked, because a branch on length is hard to predict.
+    ``slots`` is an open-addressing table of id + 1, a power of two in size and never full.
     """
-    mask, block = u64(len(slots) - 1), u64(SPARE)
+    mask = u64(len(slots) - 1)
     for token in range(len(ids)):
         start, stop, digest = u64(bounds[token]), u64(bounds[token + 1]), u64(0)
         while start < stop:
-            total, left = np.uint32(0), np.uint32(stop - start)
-            for k in range(block):
-                inside = np.uint32(np.uint32(k) < left)
-                total = np.uint32(total + codes[start + k] * _FACTORS[k] * inside)
-            digest, start = (digest + total) * _MIX, start + block
+            digest = (digest + block_digest(codes, start, stop - start)) * _MIX
+            start += _BLOCK
         ids[token] = (digest >> u64(32)) & mask
     for token in range(len(ids)):
         start, stop, slot = u64(bounds[token]), u64(bounds[token + 1]), u64(ids[token])
         while slots[slot] != 0:
             # The space after each token makes a shorter one differ before the end of its block.
-            i, j, differs = start, u64(known_bounds[u64(slots[slot] - 1)]), False
-            while i < stop and not differs:
-                left = np.uint32(stop - i)
-                for k in range(block):
-                    differs |= (codes[i + k] != known[j + k]) & (np.uint32(k) < left)
-                i, j = i + block, j + block
-            if not differs:
+            i, j = start, u64(known_bounds[u64(slots[slot] - 1)])
+            while i < stop and block_difference(codes, i, known, j, stop - i) == 0:
+                i, j = i + _BLOCK, j + _BLOCK
+            if i >= stop:
                 break
             slot = (slot + _ONE) & mask
         if slots[slot] == 0:
-            j = u64(known_bounds[n_known])
-            for i in range(start, stop):
-                known[j] = codes[i]
-                j += _ONE
+            i, j = start, u64(known_bounds[n_known])
             n_known += 1
-            slots[slot], known_bounds[n_known] = n_known, j
+            slots[slot], known_bounds[n_known] = n_known, j + stop - start
+            while i < stop:
+                block_copy(codes, i, known, j)
+                i, j = i + _BLOCK, j + _BLOCK
         ids[token] = slots[slot] - 1
     return n_known

@@ -12,7 +12,7 @@ import numpy as np
 
 from skltext.text._characters import decode, encode
 
-SPARE = 8  # Kernels read code points in blocks of this many, past the end of a token.
+SPARE = 16  # Kernels read code points in blocks of this many, past the end of a token.
 
 
 class Spelling(NamedTuple):
@@ -80,7 +80,7 @@ def offsets_of(counts: np.ndarray) -> np.ndarray:
 
 
 def spans(offsets: np.ndarray, target: int) -> list[tuple[int, int]]:
-    """Cut the items between ``offsets`` into at least one span, each of about ``target`` in size."""
+    """Cut the items between ``offsets`` into one or more spans of about ``target`` in size."""
     n_items = len(offsets) - 1
     if n_items <= 1 or offsets[-1] + n_items <= target:
         return [(0, n_items)]

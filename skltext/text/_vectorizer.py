@@ -190,15 +190,16 @@ class TokenVectorizer(FixedOutput):
         self._learn(documents)
 
     def _fit_transform(self, documents: Documents) -> Any:
-        return self._matrix(self._learn(documents))
+        return self._matrix(*self._learn(documents))
 
     def _transform_corpus(self, corpus: Corpus) -> Any:
-        return self._matrix(self._analyzer.analyze(corpus))
+        symbols = self._analyzer.analyze(corpus)
+        return self._matrix(symbols, self._index.look_up(symbols))
 
-    def _matrix(self, symbols: Symbols) -> Any:
-        return self._weighting.matrix(self._index.hits(symbols), self._index.n_columns)
+    def _matrix(self, symbols: Symbols, numbers: np.ndarray) -> Any:
+        return self._weighting.matrix(self._index.hits(symbols, numbers), self._index.n_columns)
 
-    def _learn(self, documents: Documents) -> Symbols:
+    def _learn(self, documents: Documents) -> tuple[Symbols, np.ndarray]:
         analyzer, counting = Analyzer.of(self), self.weighting == "count"
         default = np.int64 if counting else np.float64
         dtype = checked_dtype(default if self.dtype is None else self.dtype, whole_numbers=counting)
@@ -206,10 +207,11 @@ class TokenVectorizer(FixedOutput):
         if self.vocabulary is None:
             counts = NgramCounts(symbols)
             kept = self._select(counts, len(documents), dtype)
-            index, frequencies = counts.index(kept), counts.documents[kept]
+            (index, numbers), frequencies = counts.index(kept), counts.documents[kept]
         else:
             index = NgramIndex.from_terms(_terms(self.vocabulary), analyzer.separator)
-            frequencies = index.document_counts(symbols)
+            numbers = index.look_up(symbols)
+            frequencies = index.document_counts(symbols, numbers)
             if analyzer.unit == "word":
                 _warn_of_capitals(analyzer, "vocabulary", index.symbols)
         if not isinstance(self.stop_words, str):
@@ -223,7 +225,7 @@ class TokenVectorizer(FixedOutput):
         self._analyzer, self._index = analyzer, index
         self._weighting = Weighting(dtype, bool(self.binary), sublinear, norm, idf)
         self.fixed_vocabulary_ = self.vocabulary is not None
-        return symbols
+        return symbols, numbers
 
     def _select(self, counts: NgramCounts, n_documents: int, dtype: np.dtype) -> np.ndarray:
         if not len(counts.documents):
