@@ -50,17 +50,18 @@ def first_pass(step, documents):
     return run
 
 
-def race_corpora(step, peer, process, *, share=1):
+def race_corpora(step, peer, process, *, share=1, tokenize=None):
     """Race on each corpus. A slow peer that remembers nothing is timed on one row in ``share``."""
+    split = tokenize or str.split
     for label, name in CORPORA.items():
-        documents = tokenized(name)
+        documents = read(name)[0] if tokenize else tokenized(name)
         process(documents[0].split())
         sample = documents[::share]
         row = race(
             f"`{type(step).__name__ if hasattr(step, 'lexicon') else step}`, {label}",
             peer if share == 1 else f"{peer}, scaled from every {share}th row",
             first_pass(step, documents),
-            lambda sample=sample: [process(document.split()) for document in sample],
+            lambda sample=sample: [process(split(document)) for document in sample],
         )
         row.theirs *= sum(map(len, documents)) / sum(map(len, sample))
         yield row
@@ -144,22 +145,24 @@ def compare_one_document():
 
 
 def compare_filter_and_lexicon():
+    import nltk
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    yield from race_corpora(
-        StopWordFilter(),
-        "a loop over a set",
-        lambda tokens: " ".join([t for t in tokens if t.lower() not in ENGLISH_STOP_WORDS]),
-    )
     scorer = LexiconScorer(data_path("text/AFINN-111.txt")).fit([])
-    lexicon = scorer.lexicon_
+    lexicon, tokenize = scorer.lexicon_, nltk.TweetTokenizer().tokenize
+
+    def content_words(tokens):
+        return " ".join([token for token in tokens if token.lower() not in ENGLISH_STOP_WORDS])
 
     def features(tokens):
         scores = [lexicon[word] for word in map(str.lower, tokens) if word in lexicon]
         total, positive = sum(scores), sum(score for score in scores if score > 0)
         return total, total / max(len(scores), 1), positive, total - positive
 
-    yield from race_corpora(scorer, "a loop over a dict, without phrases", features)
+    for step, process in ((StopWordFilter(), content_words), (scorer, features)):
+        peer = "NLTK's tokenizer and a loop, on raw text"
+        yield from race_corpora(step, peer, process, share=10, tokenize=tokenize)
+        yield from race_corpora(step, "`str.split` and a loop, on tokenized text", process)
 
 
 def compare_lemma_accuracy():

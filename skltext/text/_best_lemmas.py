@@ -118,7 +118,7 @@ def _respell(
     positions = second.take(ids).nonzero()[0]
     whole = doubtful[ids[positions]]
     neighbours = zip(*words.around(ids, offsets, positions[whole], -1, 0, 1, 2), strict=True)
-    whole[whole.nonzero()] = [contractions.looks_misspelt(*near, table) for near in neighbours]
+    whole[whole.nonzero()] = [contractions.looks_misspelt(table, *near) for near in neighbours]
     new_ids[positions[whole]] = ids[positions[whole]]
     positions = positions[~whole]
     new_ids = np.insert(new_ids, positions + 1, second[ids[positions]])

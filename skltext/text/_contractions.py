@@ -98,7 +98,7 @@ def _unstretch(token: str, table: LemmaTable) -> str:
     return token
 
 
-def looks_misspelt(before: str, word: str, after: str, later: str, table: LemmaTable) -> bool:
+def looks_misspelt(table: LemmaTable, before: str, word: str, after: str, later: str) -> bool:
     """Whether a word in ``OFTEN_MISSPELT`` may be no contraction here, as in "on it's own"."""
     if not before.isalpha():
         return False

@@ -36,6 +36,8 @@ class Lemmatizer(TokenTransformer):
     split_contractions : bool, default=True
         With ``strategy="best"``, turn "don't" into "do not" and "I'm" into "I be". If False,
         contractions stay as they are, and each token gives exactly one lemma.
+    n_jobs : int, default=None
+        Threads for a large input. None is one, and -1 is every core. The result is the same.
 
     See Also
     --------
@@ -52,11 +54,17 @@ class Lemmatizer(TokenTransformer):
     """
 
     def __init__(
-        self, pos: str = "auto", strategy: str = "best", *, split_contractions: bool = True
+        self,
+        pos: str = "auto",
+        strategy: str = "best",
+        *,
+        split_contractions: bool = True,
+        n_jobs: int | None = None,
     ) -> None:
         self.pos = pos
         self.strategy = strategy
         self.split_contractions = split_contractions
+        self.n_jobs = n_jobs
 
     def _check_params(self) -> None:
         check_option("pos", self.pos, ("auto", *_PARTS_OF_SPEECH))

@@ -53,6 +53,8 @@ class LexiconScorer(TextEstimator):
     non_negative : bool, default=False
         Return only ``positive`` and the absolute value of ``negative``, as naive Bayes and ``chi2``
         need.
+    n_jobs : int, default=None
+        Threads for a large input. None is one, and -1 is every core. The result is the same.
 
     Attributes
     ----------
@@ -79,11 +81,13 @@ class LexiconScorer(TextEstimator):
         negation: bool = False,
         negation_window: int = 3,
         non_negative: bool = False,
+        n_jobs: int | None = None,
     ) -> None:
         self.lexicon = lexicon
         self.negation = negation
         self.negation_window = negation_window
         self.non_negative = non_negative
+        self.n_jobs = n_jobs
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the output columns.

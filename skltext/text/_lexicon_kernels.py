@@ -1,5 +1,7 @@
 """Matching a lexicon's phrases in documents of token ids."""
 
+from typing import Any
+
 import numpy as np
 
 from skltext._utils.jit import kernel
@@ -28,7 +30,8 @@ def score_documents(
         i, stop = offsets[document], offsets[document + 1]
         negated_before = 0
         while i < stop:
-            node, j = np.int64(symbols[ids[i]]), i + 1
+            node: Any = np.int64(symbols[ids[i]])
+            j = i + 1
             score, end = np.nan, j
             while node:
                 if not np.isnan(scores[node]):

@@ -22,6 +22,8 @@ class PosTagger(TokenTransformer):
     output : {"tags", "pairs"}, default="tags"
         "tags" gives the tag of every token. "pairs" gives ``word_TAG`` as one token for each word,
         and leaves other tokens as they are, as well as a word whose pair would read as two tokens.
+    n_jobs : int, default=None
+        Threads for a large input. None is one, and -1 is every core. The result is the same.
 
     Examples
     --------
@@ -32,8 +34,9 @@ class PosTagger(TokenTransformer):
     array(['She_PRP sings_VBZ well_RB :)'], dtype=object)
     """
 
-    def __init__(self, output: str = "tags") -> None:
+    def __init__(self, output: str = "tags", *, n_jobs: int | None = None) -> None:
         self.output = output
+        self.n_jobs = n_jobs
 
     def _check_params(self) -> None:
         check_option("output", self.output, ("tags", "pairs"))

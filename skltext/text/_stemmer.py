@@ -39,6 +39,8 @@ class Stemmer(TokenTransformer):
     backend : {"nltk", "pystemmer"}, default="nltk"
         The library whose stems are returned. PyStemmer is faster, has no Lancaster, follows a newer
         version of Snowball, and needs the ``pystemmer`` extra.
+    n_jobs : int, default=None
+        Threads for a large input. None is one, and -1 is every core. The result is the same.
 
     See Also
     --------
@@ -54,11 +56,17 @@ class Stemmer(TokenTransformer):
     """
 
     def __init__(
-        self, algorithm: str = "snowball", language: str = "english", backend: str = "nltk"
+        self,
+        algorithm: str = "snowball",
+        language: str = "english",
+        backend: str = "nltk",
+        *,
+        n_jobs: int | None = None,
     ) -> None:
         self.algorithm = algorithm
         self.language = language
         self.backend = backend
+        self.n_jobs = n_jobs
 
     def _check_params(self) -> None:
         check_option("backend", self.backend, ("nltk", "pystemmer"))

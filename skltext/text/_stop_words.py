@@ -31,6 +31,8 @@ class StopWordFilter(TokenTransformer):
     keep_negations : bool, default=True
         Keep "not", "no", "don't" and the like, without which "not good" reads as "good". Each
         bundled list keeps its language's negations; your own collection keeps the English ones.
+    n_jobs : int, default=None
+        Threads for a large input. None is one, and -1 is every core. The result is the same.
 
     Examples
     --------
@@ -43,10 +45,15 @@ class StopWordFilter(TokenTransformer):
     """
 
     def __init__(
-        self, stop_words: str | Collection[str] = "english", *, keep_negations: bool = True
+        self,
+        stop_words: str | Collection[str] = "english",
+        *,
+        keep_negations: bool = True,
+        n_jobs: int | None = None,
     ) -> None:
         self.stop_words = stop_words
         self.keep_negations = keep_negations
+        self.n_jobs = n_jobs
 
     def _check_params(self) -> None:
         check_flags(self, "keep_negations")

@@ -19,7 +19,7 @@ def _best_tag(weights: np.ndarray, rows: tuple[np.uint32, ...]) -> int:
             total = np.int32(total + weights[rows[r], t])
         last = max(last, np.int32(total * 64 + t))
         first = max(first, np.int32(total * 64 + 63 - t))
-    tag = last & 63
+    tag = int(last) & 63
     if 63 - (first & 63) != tag:
         # NLTK adds floats in this order. Rounding breaks most ties, and the later tag wins others.
         best = -np.inf
@@ -96,7 +96,7 @@ def describe_tokens(spelled: np.ndarray, out: np.ndarray) -> None:
     """
     token = initial = suffix = unusual = 0
     for character in spelled:
-        code = min(max(np.int64(character), 1), 127)
+        code = min(max(int(character), 1), 127)
         if code == 32:
             out[0, token], out[1, token], out[2, token] = initial, suffix, unusual
             token, initial, suffix, unusual = token + 1, 0, 0, 0

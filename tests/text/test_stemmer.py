@@ -13,7 +13,7 @@ from skltext.text._tables import load_arrays, unpack_strings
 LANGUAGES = [name for name in SnowballStemmer.languages if name != "porter"]
 WORDS = """Running generously caresses ponies skies maximum I Autobahnen continuellement niños
     abbandonata ystävällisesti hestene lichamelijk házakban книгами Красивая المكتبات يكتبون
-    والكتاب frumoasele bonitinhas flickorna""".split()  # noqa: SIM905
+    والكتاب frumoasele bonitinhas flickorna""".split()
 
 
 def stems(words, **params):

@@ -27,7 +27,12 @@ def test_a_bundled_list_removes_its_words_but_for_negations(language):
 @pytest.mark.parametrize(
     ("language", "text", "kept", "dropped"),
     [
-        ("english", "I'm not sad, it isn’t bad, we can't", "not sad , isn't bad , can't", "sad , bad ,"),
+        (
+            "english",
+            "I'm not sad, it isn’t bad, we can't",
+            "not sad , isn't bad , can't",
+            "sad , bad ,",
+        ),
         ("english", "No, I don't want Ann's", "No , don't want Ann's", ", want Ann's"),
         ("french", "Ce n'est pas bon, c'est l'eau", "n'est pas bon , l'eau", "bon , l'eau"),
         ("german", "Das ist NICHT gut", "NICHT gut", "gut"),

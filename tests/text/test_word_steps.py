@@ -1,13 +1,16 @@
 """What holds for every step that works on words."""
 
+import csv
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import clone
 
 from skltext import Lemmatizer, LexiconScorer, PosTagger, Stemmer, StopWordFilter, TweetTokenizer
 from skltext.datasets import load_sentence_polarity
@@ -66,6 +69,26 @@ def test_threads_share_a_step(step):
 def test_nothing_to_do(step):
     assert len(step.transform([])) == 0
     assert len(step.transform(["", None])) == len(step.transform([[], []])) == 2
+
+
+@pytest.mark.parametrize("step", [*STEPS, SCORER], ids=str)
+def test_n_jobs_changes_nothing(step):
+    texts = load_sentence_polarity().data[:2000]
+    threaded = clone(step).set_params(n_jobs=2)
+    np.testing.assert_array_equal(threaded.fit_transform(texts), step.transform(texts))
+
+
+def test_the_sentiment_example_runs_on_a_users_files(tmp_path):
+    corpus = load_sentence_polarity()
+    with open(tmp_path / "own.csv", "w", encoding="utf-8-sig", newline="") as file:
+        rows = zip(corpus.data[:600], corpus.target[:600], strict=True)
+        csv.writer(file).writerows([("tweet", "mood"), *rows, ("no label", "")])
+    (tmp_path / "own.tsv").write_text("good\t2\nbad\t-2\n")
+    script = Path(__file__).parents[2] / "docs" / "examples" / "tweet_sentiment.py"
+    arguments = ["own.csv", "tweet", "mood", "--lexicon", "own.tsv"]
+    output = subprocess.check_output([sys.executable, script, *arguments], cwd=tmp_path)
+    assert b"600 texts, 2 labels, 2 lexicon entries" in output
+    assert b"most similar" in output
 
 
 def test_lemmas_need_no_nltk():
