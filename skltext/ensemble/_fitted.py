@@ -10,7 +10,7 @@ from skltext._utils.columns import Columns, select_columns
 from skltext.ensemble._level import allowed_jobs
 from skltext.ensemble._outputs import Output
 from skltext.ensemble._plan import blame, group_by
-from skltext.ensemble._rows import as_numbers, count_rows, join_columns, private_copy
+from skltext.ensemble._rows import as_numbers, count_rows, join_columns, may_overwrite, private_copy
 
 # In place of resolved columns: all of X, whatever its shape.
 ALL_COLUMNS = Columns(-1, None)
@@ -78,8 +78,8 @@ def _predict(
     for group in groups:
         model = group[0]
         step, number = model.steps[fit][depth], model.folds[fit]
-        # Any step may work in place, so only the last reader of a step's output gets the original.
-        own = X if depth and group is groups[-1] else private_copy(X)
+        needed_again = depth == 0 or group is not groups[-1]
+        own = private_copy(X) if needed_again and may_overwrite(step) else X
         fold = None if number is None else f"fold {number}"
         with blame([member.name for member in group], model.level, fold):
             if depth == len(model.steps[fit]) - 1:

@@ -16,7 +16,7 @@ from skltext.ensemble._folds import Fold, HoldOut
 from skltext.ensemble._metadata import is_per_row
 from skltext.ensemble._packing import Parcel
 from skltext.ensemble._plan import Model, Step, blame, group_by
-from skltext.ensemble._rows import as_rows, detach_cells, private_copy, take_rows
+from skltext.ensemble._rows import as_rows, detach_cells, may_overwrite, private_copy, take_rows
 from skltext.ensemble._target import Target, rekey_class_weights
 
 
@@ -90,8 +90,9 @@ class _FoldFitter:
         while waiting:
             group = waiting.pop(0)
             model = group[0]
-            # Any step may work in place, so only the last reader gets the original.
-            own = batch.copy() if waiting or len(group) > 1 else batch
+            needed_again = waiting or len(group) > 1
+            may_write = may_overwrite(model.steps[depth].estimator)
+            own = batch.copy() if needed_again and may_write else batch
             with blame([member.name for member in group], model.level, self.fold):
                 if model.stopping and model.stopping.before_step == depth:
                     own = self.cut_validation_rows(model, own)
@@ -130,9 +131,8 @@ class _FoldFitter:
     def fit_transformer(self, step: Step, batch: _Batch) -> _Batch:
         start, before = time.perf_counter(), _global_random_state()
         key = batch.key and fingerprint((batch.key, step.key))
-        cache = self.cache if key and _fit_transform_is_plain(step.estimator) else None
-        fitted, train = None, batch.X["train"]
-        if cache and key:
+        cache, fitted, train = self.cache, None, batch.X["train"]
+        if cache and key and _fit_transform_is_plain(step.estimator):
             with suppress(NotStored):
                 fitted = cache.get_step(cache.get(key))
         if fitted is not None:
@@ -148,7 +148,9 @@ class _FoldFitter:
         if _global_random_state() != before:
             key = None
         if cache and key:
-            cache.put(key, cache.put_step(fitted))
+            digest = cache.put_step(fitted)
+            cache.put(key, digest)
+            key = fingerprint((key, digest))  # Later steps are only reused behind this very fit.
         return replace(batch, X=parts, steps=(*batch.steps, fitted), seconds=seconds, key=key)
 
     def finish(self, model: Model, batch: _Batch) -> None:

@@ -12,8 +12,12 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
+from skltext.ensemble._composition import has_tags
+
 # With early_stopping="auto", scikit-learn's boosters only stop early on more rows than this.
 _AUTO_STOPPING_ROWS = 10_000
+# The FFM itself spares no validation rows from fewer rows than this.
+_FFM_STOPPING_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Stopping:
 
     uses_eval_set: bool  # Or else X_val and y_val.
     fraction: float
-    min_rows: int  # With no more training rows than this, it does not stop early.
+    min_rows: int  # If no more rows than this would be left to train on, none are cut.
     before_step: int  # This step and the later ones are not fitted on the validation rows.
 
     def fit_params(self, estimator: Any, X: Any, y: Any, weights: Any) -> dict[str, Any]:
@@ -41,14 +45,16 @@ def find_stopping(steps: list[Any], fraction: float) -> Stopping | None:
     params = last.get_params(deep=False)
     callbacks = [type(callback).__name__ for callback in params.get("callbacks") or ()]
     rounds = params.get("early_stopping_rounds") or params.get("early_stopping_round")
-    uses_eval_set = bool(rounds or "EarlyStopping" in callbacks)
-    if not uses_eval_set and not (
-        params.get("early_stopping") and has_fit_parameter(last, "X_val")
-    ):
+    has_rounds = bool(rounds or "EarlyStopping" in callbacks)
+    uses_eval_set = has_rounds and accepts(last.fit, "eval_set")
+    stops = has_rounds or params.get("early_stopping")
+    if not (uses_eval_set or (stops and has_fit_parameter(last, "X_val"))):
         return None
     if isinstance(own := params.get("validation_fraction"), float) and 0 < own < 1:
         fraction = own
     min_rows = _AUTO_STOPPING_ROWS if params.get("early_stopping") == "auto" else 0
+    if type(last).__module__.startswith("skltext."):
+        min_rows = round(_FFM_STOPPING_ROWS * (1 - fraction)) - 1
     # A step that learns from y would flatter the validation score if it saw those rows.
     supervised = (position for position, step in enumerate(steps) if _learns_from_y(step))
     return Stopping(uses_eval_set, fraction, min_rows, next(supervised, len(steps) - 1))
@@ -91,9 +97,7 @@ def _unrouted(last: Any, metadata: dict[str, Any]) -> dict[str, Any]:
     if "groups" in metadata and has_fit_parameter(last, "groups"):
         params["groups"] = metadata["groups"]
     if "sample_weight" in metadata:
-        parameters = inspect.signature(last.fit).parameters
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-        if "sample_weight" not in parameters and not takes_any:
+        if not accepts(last.fit, "sample_weight"):
             raise TypeError(
                 f"{type(last).__name__} does not support sample weights. Drop the model, or call "
                 "sklearn.set_config(enable_metadata_routing=True) and request the weights for "
@@ -103,7 +107,12 @@ def _unrouted(last: Any, metadata: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
+def accepts(function: Any, name: str) -> bool:
+    """Whether a function can be given this keyword."""
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == name or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
 def _learns_from_y(step: Any) -> bool:
     parts = (step, *step.get_params().values())
-    tagged = (p for p in parts if hasattr(p, "__sklearn_tags__") and not isinstance(p, type))
-    return any(get_tags(part).target_tags.required for part in tagged)
+    return any(get_tags(part).target_tags.required for part in filter(has_tags, parts))

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sklearn.base import clone, is_classifier
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from skltext._utils.columns import Columns, resolve_columns
-from skltext.ensemble._composition import FINAL, Entry, flatten
+from skltext.ensemble._composition import FINAL, Entry, flatten, has_tags
 from skltext.ensemble._fingerprint import fingerprint
 from skltext.ensemble._metadata import Stopping, find_stopping, route
 from skltext.ensemble._outputs import Output
@@ -99,17 +100,14 @@ class Planner:
 
     def _step(self, estimator: Any, params: dict[str, Any], place: str) -> Step:
         rekey_class_weights(estimator, self.target.classes, self.target.classes)
+        is_random = has_tags(estimator) and get_tags(estimator).non_deterministic
         settings = estimator.get_params()
-        is_random = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).non_deterministic
         for name, value in settings.items():
             path, _, parameter = name.rpartition("__")
             owner = settings.get(path, estimator)
-            library = type(owner).__module__.partition(".")[0]
-            # MeanEmbedding only uses its seed to train vectors.
-            is_unused = library == "skltext" and getattr(owner, "vectors", None) is not None
-            if value is None and parameter in ("random_state", "seed") and not is_unused:
+            if value is None and parameter in ("random_state", "seed") and _uses_seed(owner):
                 is_random = True
-                if self.seed is not None and library not in _SEEDED_LIBRARIES:
+                if self.seed is not None:
                     # It depends on the model's name alone, so adding a model changes no other.
                     seed = zlib.crc32(f"{self.seed}/{place}/{name}".encode()) >> 1
                     estimator.set_params(**{name: seed})
@@ -117,6 +115,16 @@ class Planner:
         known: dict[str, Any] = {}
         key = fingerprint(parts, files=self.watch_files, known=known)
         return Step(estimator, params, key, known)
+
+
+def _uses_seed(estimator: Any) -> bool:
+    """Whether ``random_state=None`` makes this estimator differ from one fit to the next."""
+    libraries = {base.__module__.partition(".")[0] for base in type(estimator).__mro__}
+    if isinstance(estimator, TargetEncoder):  # It even refuses a seed if it does not shuffle.
+        return estimator.shuffle is not False
+    if "skltext" in libraries and hasattr(estimator, "vectors"):
+        return estimator.vectors is None  # MeanEmbedding needs a seed only to train vectors.
+    return libraries.isdisjoint(_SEEDED_LIBRARIES)
 
 
 def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

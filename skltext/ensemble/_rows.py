@@ -9,6 +9,8 @@ import numpy as np
 from scipy import sparse
 
 _MUTABLE_CELLS = (list, dict, set, np.ndarray)
+# The usual readers of large text matrices, which are known never to write to X.
+_READERS = ("ComplementNB", "MultinomialNB", "LinearSVC", "LinearSVR", "LogisticRegression")
 
 
 def as_rows(X: Any) -> Any:
@@ -44,6 +46,11 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     if _is_frame_or_series(X):
         return nw.from_native(X, eager_only=True, allow_series=True)[rows].to_native()
     return (X.tocsr() if sparse.issparse(X) and X.format not in ("csr", "csc") else X)[rows]
+
+
+def may_overwrite(step: Any) -> bool:
+    """Whether a step might work in place. Unless it is known not to, it might."""
+    return not (type(step).__module__.startswith("sklearn.") and type(step).__name__ in _READERS)
 
 
 def private_copy(X: Any) -> Any:

@@ -1,6 +1,5 @@
 """Scores and errors of out-of-fold predictions, computed without predicting again."""
 
-import inspect
 import warnings
 from typing import Any
 
@@ -11,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skltext.ensemble._folds import Fold
+from skltext.ensemble._metadata import accepts
 from skltext.ensemble._outputs import Output, average
 from skltext.ensemble._plan import Model
 from skltext.ensemble._rows import take_rows
@@ -25,7 +25,7 @@ class Scoreboard:
     def __init__(self, scoring: Any, target: Target) -> None:
         if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
             raise ValueError(f"scoring must be None, a name or a callable; got {scoring!r}.")
-        self.scoring = scoring
+        self.reads_rows = callable(scoring)
         self.target = target
         scoring = scoring or ("accuracy" if target.is_classes else "r2")
         self.metric = scoring if isinstance(scoring, str) else "score"
@@ -63,14 +63,14 @@ class Scoreboard:
     def _score(self, model: Model, X: Any, fold: Fold, values: np.ndarray) -> float:
         target, rows = self.target, fold.test
         weights = {}
-        if target.weights is not None and _takes_weights(self.scorer):
+        if target.weights is not None and accepts(self.scorer, "sample_weight"):
             weights["sample_weight"] = target.weights[rows]
         is_weightless = target.weights is not None and not target.weights[rows].any()
         if is_weightless or (self.metric == "r2" and len(rows) < 2) or not self._can_score(model):
             return np.nan
         y = target.classes[target.codes[rows]] if target.is_classes else target.values[rows]
         replay = _Replay(model.output, values, target.classes)
-        X = take_rows(X, rows) if callable(self.scoring) else rows
+        X = take_rows(X, rows) if self.reads_rows else rows
         try:
             return float(self.scorer(replay, X, y, **weights))
         except AttributeError as error:
@@ -97,11 +97,6 @@ class Scoreboard:
         if output.method == "predict_proba":
             return 1.0 - np.take_along_axis(values, target.codes[rows, None], axis=1)
         return (output.codes(values) != target.codes[rows]).astype(np.float64)[:, None]
-
-
-def _takes_weights(scorer: Any) -> bool:
-    parameters = inspect.signature(scorer).parameters.values()
-    return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
 class _Replay(BaseEstimator):

@@ -20,7 +20,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.random_projection import GaussianRandomProjection
 
 from skltext import StackingEnsembler
@@ -185,6 +185,13 @@ def test_the_stack_seeds_its_models_without_changing_them():
     alone = stack_of(model).fit(X, Y).oof_predictions_["m0"]
     assert_array_equal(stack_of(model, model).fit(X, Y).oof_predictions_["m0"], alone)
     assert model[0].random_state is None
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_target_encoder_that_does_not_shuffle_gets_no_seed():
+    model = make_pipeline(TargetEncoder(shuffle=False), Ridge())
+    oof = stack_of(model).fit(X.round(), Y).oof_predictions_["m0"]
+    assert_allclose(oof[:, 0], cross_val_predict(model, X.round(), Y, cv=CV))
 
 
 def test_frozen_steps_differ_by_what_they_learnt():

@@ -8,12 +8,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, train_test_split
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from skltext import (
+    FFMClassifier,
+    FFMRegressor,
     LexiconScorer,
     MeanEmbedding,
     StackingEnsembler,
@@ -21,7 +24,7 @@ from skltext import (
     TweetTokenizer,
     WordVectors,
 )
-from skltext.datasets import load_sentence_polarity
+from skltext.datasets import load_sentence_polarity, make_clicks
 from skltext.testing import check_text_estimator
 
 TEXTS = ["good fun film", "dull bad film", "so good", "bad", "good plot", "bad plot"] * 5
@@ -98,6 +101,28 @@ def test_the_cache_notices_a_changed_file(tmp_path, step, before, after):
         expected = clone(stack).set_params(memory=None).fit(TEXTS, LABELS).predict_proba(TEXTS)
         assert_allclose(stack.fit(TEXTS, LABELS).predict_proba(TEXTS), expected)
         assert (np.ptp(expected[:, 0]) > 0.5) == (content == before)
+
+
+def test_the_ffm_stops_early_on_the_latest_training_rows():
+    X, y = make_clicks(3000, n_fields=4, n_values=20, random_state=0)
+    ffm = FFMClassifier(random_state=0)
+    stack = StackingEnsembler([("ffm", ffm)], cv=TimeSeriesSplit(2), log_proba=False).fit(X, y)
+    alone = clone(ffm).fit(X[:900], y[:900], X_val=X[900:1000], y_val=y[900:1000])
+    expected = alone.predict_proba(X[1000:2000])[:, 1:]
+    assert_allclose(stack.oof_predictions_["ffm"][1000:2000], expected)
+
+
+def test_a_threaded_ffm_in_a_parallel_stack_in_a_parallel_search():
+    X, y = make_clicks(3000, n_fields=4, n_values=20, random_state=0)
+    stack = StackingEnsembler([("ffm", FFMClassifier(n_jobs=-1))], cv=2, n_jobs=-1)
+    search = GridSearchCV(stack, {"ffm__n_components": [2, 4]}, cv=2, scoring="roc_auc", n_jobs=2)
+    assert (search.fit(X, y).cv_results_["mean_test_score"] > 0.65).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [FFMClassifier, FFMRegressor])
+def test_check_estimator_over_an_ffm(kind):
+    assert len(check_estimator(StackingEnsembler([("ffm", kind())], cv=2), on_skip=None)) > 50
 
 
 def test_spooky_authors(shared):
