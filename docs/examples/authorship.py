@@ -49,7 +49,8 @@ def single_models(vectors, cache):
     mean = MeanEmbedding(vectors, norm="l2", epochs=10, min_count=2, random_state=0)
     logistic = LogisticRegression(solver="newton-cg")
     svd = TruncatedSVD(120, random_state=0)
-    svc = CalibratedClassifierCV(SVC(), cv=2, ensemble=False)
+    # With several classes an SVC's scores rise in steps, which a sigmoid fits badly.
+    svc = CalibratedClassifierCV(SVC(), method="isotonic", cv=2, ensemble=False)
     network = MLPClassifier((300, 300), early_stopping=True, n_iter_no_change=3, random_state=0)
     steps = {
         "logistic regression on TF-IDF": [words, tfidf, logistic],
