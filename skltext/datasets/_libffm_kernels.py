@@ -122,7 +122,7 @@ def _put_text(out: Any, at: int, texts: Any, code: int) -> int:
 def print_rows(
     indptr: Any, fields: Any, indices: Any, label_codes: Any, codes: Any, texts: Any, out: Any
 ) -> int:
-    """Write lines into ``out``, and return their length. Numbers are codes for rows of ``texts``."""
+    """Write lines into ``out``, and return their length. Numbers come as rows of ``texts``."""
     at = 0
     for row in range(len(label_codes)):
         at = _put_text(out, at, texts, label_codes[row])

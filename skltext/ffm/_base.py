@@ -23,7 +23,7 @@ from skltext.ffm._frames import as_input, column_names, is_dask, take_rows
 from skltext.ffm._inspection import InspectionMixin
 from skltext.ffm._model import Model, aligned_copy
 from skltext.ffm._targets import Targets, check_some_weight, check_targets, hold_out
-from skltext.ffm._threads import count_threads, thread_map
+from skltext.ffm._threads import count_threads, thread_team
 from skltext.ffm._training import (
     MAX_REPEATS,
     MIN_ROWS_TO_SPLIT,
@@ -36,6 +36,8 @@ from skltext.ffm._training import (
 
 # The epochs for data too small to stop early on.
 _EPOCHS_WITHOUT_SPLIT = 30
+# X, y and the sample weights.
+_Data = tuple[Any, Any, Any]
 
 
 class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
@@ -47,7 +49,7 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         self,
         n_components: int = 4,
         *,
-        learning_rate: float = 0.1,
+        learning_rate: float = 0.08,
         alpha: float = 0.007,
         max_iter: int = 100,
         early_stopping: bool = True,
@@ -250,7 +252,7 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         if X_val is None and sample_weight_val is not None:
             raise ValueError("sample_weight_val was given without X_val and y_val.")
         validation = None if X_val is None else (X_val, y_val, sample_weight_val)
-        with self._fitting(resume=self.warm_start is True and hasattr(self, "_model")) as rng:
+        with self._fitting(resume=bool(self.warm_start) and hasattr(self, "_model")) as rng:
             if is_dask(X):
                 from skltext.ffm._dask import fit_dask
 
@@ -259,10 +261,12 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
                 self._fit_in_memory((X, y, sample_weight), validation, rng)
         return self
 
-    def _fit_in_memory(self, data: Any, validation: Any, rng: np.random.Generator) -> None:
+    def _fit_in_memory(
+        self, data: _Data, validation: _Data | None, rng: np.random.Generator
+    ) -> None:
         split = self.early_stopping and validation is None
-        examples, held = self._prepare(*data[:3], rng, split=split)
-        given = None if validation is None else self._examples(*validation[:3], "_val", None)
+        examples, held = self._prepare(*data, rng, split=split)
+        given = None if validation is None else self._examples(*validation, "_val", None)
 
         def learner(spare: bool) -> Learner:
             train, check = examples, given
@@ -283,7 +287,7 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
             n_epochs = min(n_epochs, _EPOCHS_WITHOUT_SPLIT)
         elif self.early_stopping:
             # Short epochs say little: it can take thousands of steps to find an interaction.
-            auto = int(np.clip(20_000 // n_rows, 3, 20))
+            auto = int(np.clip(20_000 // n_rows, 4, 20))
             patience = auto if self.n_iter_no_change == "auto" else int(self.n_iter_no_change)
         options: Any = {"tol": self.tol, "verbose": bool(self.verbose)}
         options["report"] = self._targets.report
@@ -325,13 +329,13 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
             return predict_lazily(self, X, method)
         X = self._check_input(X)
 
-        def score(block: slice) -> np.ndarray:
+        def score(block: slice, thread: int = 0) -> np.ndarray:
             return self._model.predict(encode_block(self._encoder, X, block))
 
         blocks = row_blocks(X)
         if len(blocks) == 1:
             scores = score(blocks[0])
         else:
-            with thread_map(count_threads(self.n_jobs)) as run:
-                scores = np.concatenate(list(run(score, blocks)))
+            with thread_team(count_threads(self.n_jobs)) as run:
+                scores = np.concatenate(run(score, blocks))
         return getattr(self._targets, method)(scores)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 LIST_TYPES = (list, tuple, set, frozenset, np.ndarray)
-NUMBER_TYPES = (Real, Decimal, np.bool_)
+NUMBER_TYPES: Any = (Real, Decimal, np.bool_)
 TIME_TYPES = (datetime.date, np.datetime64)
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
@@ -135,7 +135,9 @@ def _to_floats(cells: Cells, convert: Callable[[Any], float]) -> np.ndarray:
     if values.dtype.kind in "biuf":
         floats = values.astype(np.float64, copy=False)
     elif values.dtype.kind in "mM":
-        origin = np.datetime64(0, "us") if values.dtype.kind == "M" else np.timedelta64(0, "us")
+        origin: Any = (
+            np.datetime64(0, "us") if values.dtype.kind == "M" else np.timedelta64(0, "us")
+        )
         floats = (values.astype(origin.dtype) - origin) / np.timedelta64(1, "s")
     else:
         items = values.tolist()

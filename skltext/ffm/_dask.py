@@ -37,7 +37,7 @@ class _Split(NamedTuple):
         return hold_out(np.zeros(n_rows, np.uint8), self.fraction, rng)
 
 
-def _partitions(X: Any, y: Any, weights: Any, suffix: str) -> list[Any]:
+def _partitions(X: Any, y: Any, weights: Any, suffix: str = "") -> list[Any]:
     """Lazy frames that hold the targets and weights as columns, so that the rows stay aligned."""
     if not is_dask(X):
         y, weights = check_targets(y, weights, len(X), suffix)
@@ -96,7 +96,7 @@ def fit_dask(estimator: Any, data: Sequence[Any], validation: Any, rng: Any) -> 
     """Fit the estimator on ``(X, y, sample_weight)``, stopping early on ``validation`` if given."""
     new = not hasattr(estimator, "_model")
     estimator._check_names(data[0]._meta, reset=new)
-    frames = _partitions(*data, "")  # type: ignore[call-arg]
+    frames = _partitions(*data)
     own_split = estimator.early_stopping and validation is None
     fraction, seed = estimator.validation_fraction * own_split, int(rng.integers(2**31))
     splits = [_Split(fraction, (seed, i)) for i in range(len(frames))]
@@ -121,18 +121,19 @@ def fit_dask(estimator: Any, data: Sequence[Any], validation: Any, rng: Any) -> 
         return reduce_tree(_merge_tallies, [task(_tally)(lazy, f) for f in frames]).compute()
 
     if new:
-        tables, y, weights = zip(*samples, strict=True)
-        sample = pd.concat(tables), np.concatenate(y), np.concatenate(weights)
-        sample = *sample[:2], sample[2] / sample[2].mean()
-        options = {"whole": False, "tally_all": tally_all}
-        estimator._encoder = fit_encoder(*sample, len(sample[0]), estimator, **options)[0]
+        sample = pd.concat([table for table, _, _ in samples])
+        y, weights = (np.concatenate([each[i] for each in samples]) for i in (1, 2))
+        estimator._encoder, _ = fit_encoder(
+            sample, y, weights / weights.mean(), len(y), estimator, whole=False, tally_all=tally_all
+        )
 
     encoders = task((estimator._encoder, estimator._targets, unit))
     parts = [task(_encode)(f, encoders, split) for f, split in zip(frames, splits, strict=True)]
     given = []
     if validation is not None:
-        estimator._check_names(getattr(validation[0], "_meta", validation[0]))
-        checks = _partitions(*validation, "_val")  # type: ignore[call-arg]
+        X_val, y_val, weights_val = validation
+        estimator._check_names(getattr(X_val, "_meta", X_val))
+        checks = _partitions(X_val, y_val, weights_val, "_val")
         given = [task(_encode)(frame, encoders, _Split(0, (0, 0))) for frame in checks]
     if cluster_client():
         # Workers keep the encoded rows, and spill them to disk if they must. Without a cluster

@@ -17,7 +17,7 @@ from skltext.ffm._table import TableEncoder, Tally
 # The number of buckets where values must be hashed and the user has chosen none.
 STREAM_BUCKETS = 2**18
 # Encoding works through so many cells at a time, which bounds its scratch memory.
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 20
 
 
 def _positions(columns: Any, labels: list[Any]) -> list[int]:

@@ -32,10 +32,23 @@ def _as_frame(X: Any) -> Any:
     return nw.from_native(X, eager_only=True)
 
 
+def _check_offsets(X: Any) -> None:
+    """The kernels check a matrix's column indices as they go, but trust its offsets."""
+    offsets = X.indptr
+    if X.ndim == 2 and (
+        len(offsets) != X.shape[0] + 1
+        or offsets[0] != 0
+        or offsets[-1] > min(len(X.indices), len(X.data))
+        or (offsets[1:] < offsets[:-1]).any()
+    ):
+        raise ValueError("X is not a valid CSR matrix: its indptr does not match its entries.")
+
+
 def as_input(X: Any) -> Any:
     """``X`` as a data frame, a CSR matrix or a 2-D array, with at least one row and one column."""
     if sparse.issparse(X):
         X = X.tocsr()
+        _check_offsets(X)
     elif _is_instance(X, "polars", "LazyFrame"):
         raise TypeError("X is a LazyFrame. Collect it, or give its batches to partial_fit.")
     elif isinstance(X, list | tuple) and X and all(isinstance(row, list | tuple) for row in X):
@@ -67,6 +80,13 @@ def column_names(X: Any) -> list[Any] | None:
 def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
     if is_pandas(X):
         return X.iloc[rows]
+    if sparse.issparse(X) and isinstance(rows, slice):
+        start, stop, _ = rows.indices(X.shape[0])
+        entries = slice(X.indptr[start], X.indptr[stop])
+        part = sparse.csr_array((stop - start, X.shape[1]))  # Views, where SciPy would copy.
+        part.indptr = X.indptr[start : stop + 1] - entries.start
+        part.indices, part.data = X.indices[entries], X.data[entries]
+        return part
     return _as_frame(X)[rows].to_native() if hasattr(X, "columns") else X[rows]
 
 
@@ -82,7 +102,19 @@ def _pandas_cells(column: Any) -> Cells:
     return Cells(np.asarray(values), codes)
 
 
+def _polars_strings(column: Any) -> Cells:
+    import polars as pl
+
+    column = column.cast(pl.String)
+    values = column.unique().drop_nulls()
+    codes = column.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(-1)
+    return Cells(values.to_numpy(), codes.to_numpy())
+
+
 def _frame_cells(column: Any) -> Cells:
+    textual = str(column.dtype).startswith(("String", "Categorical", "Enum"))
+    if textual and len(column) > 4000 and column.implementation.is_polars():
+        return _polars_strings(column.to_native())
     codes = None
     if column.null_count():  # Taken out first, or large integers would be rounded to floats.
         present = ~column.is_null().to_numpy()

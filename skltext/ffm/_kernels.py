@@ -46,7 +46,7 @@ def _locate(feature: int, shared: int, private: int, stride: int) -> int:
 
 
 @helper(forceinline=True)
-def _residuals(scores: Any, n_outputs: int, target: Any, squared: bool) -> float:
+def _residuals(scores: Any, n_outputs: int, target: Any, squared: bool) -> Any:
     """Replace the scores by the loss's derivatives, and return the loss."""
     if squared:
         error = scores[0] - target

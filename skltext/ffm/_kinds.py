@@ -34,7 +34,7 @@ def parse_kinds(column_kinds: Any, labels: list[Any]) -> dict[int, tuple[str, st
     positions = {label: position for position, label in enumerate(labels)}
     parsed: dict[int, tuple[str, str | None]] = {}
     for column, kind in column_kinds.items():
-        position = positions.get(column, column)
+        position: Any = positions.get(column, column)
         if position not in range(len(labels)):
             raise ValueError(
                 f"column_kinds names {column!r}, which is not a column of X. Use a position or one "

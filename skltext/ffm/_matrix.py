@@ -7,14 +7,14 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from skltext._utils.state import VersionedState
-from skltext.ffm._frames import column_names
+from skltext.ffm._frames import as_input, column_names
 from skltext.ffm._rows import MAX_FEATURES, MAX_FIELDS, Rows
 
 _COLUMN = np.dtype([("scale", np.float64), ("feature", np.int32), ("field", np.uint16)], align=True)
 
 
 def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The arrays of ``X`` in CSR form. The offsets are checked; the kernels check the indices."""
+    """The arrays of ``X`` in CSR form."""
     if not sparse.issparse(X):
         if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
             try:
@@ -28,20 +28,12 @@ def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         places = np.flatnonzero(present)
         indptr = np.searchsorted(places, np.arange(0, X.size + 1, X.shape[1]))
         return indptr, places % X.shape[1], X[present].astype(np.float64, copy=False)
-    indptr = X.indptr.astype(np.int64)
-    if (
-        len(indptr) != X.shape[0] + 1
-        or indptr[0] != 0
-        or indptr[-1] > min(len(X.indices), len(X.data))
-        or (indptr[1:] < indptr[:-1]).any()
-    ):
-        raise ValueError("X is not a valid CSR matrix: its indptr does not match its entries.")
+    X = as_input(X)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
-        indptr = X.indptr.astype(np.int64)
     data = X.data if X.dtype == np.float32 else X.data.astype(np.float64, copy=False)
-    return indptr, np.ascontiguousarray(X.indices), np.ascontiguousarray(data)
+    return X.indptr.astype(np.int64), np.ascontiguousarray(X.indices), np.ascontiguousarray(data)
 
 
 class MatrixEncoder(VersionedState):
@@ -58,8 +50,8 @@ class MatrixEncoder(VersionedState):
         fields = np.zeros(n_columns, np.uint8) if fields is None else np.asarray(fields)
         if fields.shape != (n_columns,):
             raise ValueError(
-                f"fields must be a ColumnTransformer, or give one field for each of the {n_columns} "
-                f"columns of X; its shape is {fields.shape}."
+                f"fields must be a ColumnTransformer, or give one field for each of the "
+                f"{n_columns} columns of X; its shape is {fields.shape}."
             )
         names = np.unique(fields)
         if len(names) > MAX_FIELDS:

@@ -23,8 +23,8 @@ LINEAR, LINEAR_SQUARES, LATENT_SQUARES = range(3)
 # The optimizer's constants, at ten fields. Sums of squares start well above zero, so that a rare
 # feature takes small steps in proportion to its gradient, and only frequent ones slow down.
 _LATENT_FLOOR, _LINEAR_FLOOR = 100.0, 3.0
-_LINEAR_RATE = 0.7
-_SPREAD = 0.07
+_LINEAR_RATE = 0.8
+_SPREAD = 0.1
 # Below this many bytes the weights stay near the core, and prefetching only costs time.
 _NEAR = 4 << 20
 _NOTHING = np.empty(0, np.float32)
@@ -262,7 +262,9 @@ class Model(VersionedState):
         """
         rate, linear_rate = self.rates(learning_rate)
         # All fields can stand in for each other's linear weights, which multiplies the curvature.
-        speeds = np.float32([2 * linear_rate * (self.n_fields + 1), 2 * rate * self.pair_scale])
+        speeds = 2 * np.array(
+            [linear_rate * (self.n_fields + 1), rate * self.pair_scale], np.float32
+        )
         blocks, squares = self.blocks(base), slice(LINEAR_SQUARES, LATENT_SQUARES + 1)
         roots = np.sqrt(blocks[..., squares])
         together, apart, changes = np.zeros_like(roots), np.zeros_like(roots), []

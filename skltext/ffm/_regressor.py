@@ -18,7 +18,7 @@ class FFMRegressor(RegressorMixin, BaseFFM):
     ----------
     n_components : int, default=4
         The length of each latent vector.
-    learning_rate : float, default=0.1
+    learning_rate : float, default=0.08
         The size of the first AdaGrad steps.
     alpha : float, default=0.007
         The L2 penalty on the latent vectors that a row uses. It is relaxed as the training loss
@@ -31,7 +31,7 @@ class FFMRegressor(RegressorMixin, BaseFFM):
     validation_fraction : float, default=0.1
         The share of the rows to hold out when there is no `X_val`.
     n_iter_no_change : int or "auto", default="auto"
-        Stop after so many epochs without improvement. "auto" is 3, and up to 20 on small data.
+        Stop after so many epochs without improvement. "auto" is 4, and up to 20 on small data.
     tol : float, default=1e-4
         The relative fall in the validation loss that counts as an improvement.
     refit : bool, default=True

@@ -182,7 +182,7 @@ def matrix_moments(
     """Add up each column's weight and weighted squares, and the weight of each field's rows."""
     for row in range(len(weights)):
         for at in range(indptr[row], indptr[row + 1]):
-            index, x = indices[at], abs(np.float64(data[at]))
+            index, x = indices[at], abs(1.0 * data[at])
             if 0 <= index < len(fields) and x > 0:
                 x = x if x < 1e100 else 1e100
                 moments[index, 0] += weights[row]

@@ -41,7 +41,7 @@ class Tally(NamedTuple):
         values, counts = cells.values, None
         if cells.codes is not None:
             counts = np.roll(np.bincount(cells.codes + 1, minlength=len(values) + 1), -1)
-            values = np.append(objects(values), None)[counts > 0]
+            values = objects([*values, None])[counts > 0]
             counts = counts[counts > 0]
         elif values.dtype.kind in "biuf":
             values, counts = np.unique(values, return_counts=True)
@@ -109,7 +109,7 @@ class TableEncoder(VersionedState):
     ) -> str:
         if kind == "categorical" and cells.values.dtype.kind in "OUT":
             texts = [text for text in cells.values.tolist() if isinstance(text, str) and text]
-            if texts:
+            if texts and not holds_number(cells).any():
                 self.lossy[position] = bool(_LOSSY.search("\n".join(texts)))
         if kind not in ("numeric", "datetime"):
             return kind

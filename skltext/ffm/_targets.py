@@ -65,7 +65,7 @@ class Classes(VersionedState):
                 )
         elif class_weight == "balanced":
             np.divide(mass.mean(), mass, out=self.factors, where=mass > 0)
-        mass *= self.factors
+        mass = mass * self.factors
         check_some_weight(mass)
         logs = np.log(mass / mass.sum() + 0.01 / max(len(mass), 100))
         # Without rows of each class, as in a stream's first chunk, the shares say little.
@@ -84,8 +84,8 @@ class Classes(VersionedState):
         kind = type_of_target(np.repeat(labels, 3), input_name="y")
         if kind not in ("binary", "multiclass"):
             raise ValueError(
-                f"Unknown label type: {kind}. A classifier needs discrete classes; for a continuous "
-                "target, use FFMRegressor."
+                f"Unknown label type: {kind}. A classifier needs discrete classes; for a "
+                "continuous target, use FFMRegressor."
             )
         return labels, np.bincount(codes, weights)
 

@@ -10,7 +10,7 @@ import numpy as np
 from skltext._utils.progress import progress_bar
 from skltext.ffm._model import Model, aligned_copy
 from skltext.ffm._rows import Rows
-from skltext.ffm._threads import thread_map
+from skltext.ffm._threads import thread_team
 
 # Integer weights up to this mean are numbers of repeats. No epoch has more steps per row.
 MAX_REPEATS = 5
@@ -18,7 +18,8 @@ MAX_REPEATS = 5
 MIN_ROWS_TO_SPLIT = 100
 # A feature is hot if one row in so many has it.
 _HOT_ROWS = 256
-_MIN_BLOCKS = 8
+# An epoch has at least so many blocks, and a thread's share of one so many pieces.
+_MIN_BLOCKS, _PIECES = 8, 16
 
 
 class Examples(NamedTuple):
@@ -45,7 +46,7 @@ class Examples(NamedTuple):
         from skltext.ffm._row_kernels import count_features
 
         counts = np.zeros(n_features, np.int64)
-        count_features(self.rows.starts, self.rows.features, self.chosen, counts)
+        count_features(self.rows.starts, self.rows.features, np.sort(self.chosen), counts)
         return counts
 
     def sorted_by_content(self) -> "Examples":
@@ -132,7 +133,7 @@ class LocalLearner:
         n_steps = len(steps.chosen)
         worthwhile = n_steps // (_MIN_BLOCKS * model.rows_per_block(steps.rows, 0.5))
         n_threads = max(1, min(optimizer.n_threads, worthwhile))
-        per_block = n_threads * model.rows_per_block(steps.rows, 25)
+        per_block = n_threads * model.rows_per_block(steps.rows, 40)
         self.n_blocks = max(math.ceil(n_steps / per_block), min(_MIN_BLOCKS, n_steps // 64))
         self.merged = model.weights[self.hot]
         self.copies = [aligned_copy(self.merged) for _ in range(n_threads)]
@@ -140,15 +141,13 @@ class LocalLearner:
         self.epochs = 0.0
         self.best: np.ndarray | None = None
 
-    def _train(self, order: np.ndarray, private: np.ndarray) -> float:
-        if len(self.copies) > 1:
-            private[...] = self.merged
+    def _train(self, order: np.ndarray, thread: int) -> float:
         return self.model.train(
             self.rows,
             order,
             self.steps.targets,
             self.steps.weights,
-            private,
+            self.copies[thread],
             learning_rate=self.optimizer.learning_rate,
             alpha=self.optimizer.alpha,
         )
@@ -156,12 +155,15 @@ class LocalLearner:
     def run_epoch(self) -> float:
         model, copies, order, loss = self.model, self.copies, self.steps.chosen, 0.0
         self.rng.shuffle(order)
-        with thread_map(len(copies)) as run, np.errstate(all="ignore"):
+        with thread_team(len(copies)) as run, np.errstate(all="ignore"):
             for block in np.array_split(order, self.n_blocks):
-                loss += sum(run(self._train, np.array_split(block, len(copies)), copies))
+                pieces = np.array_split(block, 1 if len(copies) == 1 else _PIECES * len(copies))
+                loss += sum(run(self._train, pieces))
                 if len(copies) > 1:
                     replicas = [(slice(None), copy) for copy in copies]
                     model.merge(self.merged, replicas, self.optimizer.learning_rate)
+                    for copy in copies:
+                        copy[...] = self.merged
                 else:
                     self.merged = copies[0]
                 self.epochs += 1 / self.n_blocks
