@@ -133,7 +133,7 @@ class NgramCounts:
         self.documents, self.occurrences = totals[self._nodes, 0], totals[self._nodes, 1]
 
     def index(self, kept: np.ndarray) -> tuple[NgramIndex, np.ndarray]:
-        """An index of just the n-grams where ``kept`` is true, and its ``look_up`` of the corpus."""
+        """An index of the n-grams where ``kept`` is true, and its ``look_up`` of the corpus."""
         nodes, n_symbols = self._nodes[kept], len(self._symbols)
         columns = np.full(len(self._keys), -1, dtype=np.int32)
         columns[nodes] = np.arange(len(nodes))
