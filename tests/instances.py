@@ -36,6 +36,7 @@ TEXT_TO_TEXT = [
     Lemmatizer(),
     Lemmatizer(pos="v", strategy="nltk"),
     PosTagger(),
+    PosTagger(output="pairs"),
     StopWordFilter(),
     StopWordFilter(stop_words=["the", "film"]),
 ]
@@ -44,6 +45,7 @@ TEXT_TO_MATRIX = [
     TokenVectorizer(weighting="count", analyzer="char_wb", ngram_range=(1, 3), max_features=50),
     HashingTokenVectorizer(n_features=64),
     LexiconScorer(LEXICON),
+    LexiconScorer(LEXICON, negation=True, non_negative=True),
     MeanEmbedding(vector_size=8, random_state=0),
     MeanEmbedding(VECTORS, weighting="tfidf", norm="l2"),
     MeanEmbedding(WordVectors(VECTORS), weighting="sif"),

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
 
 from skltext.text._spelling import SPARE
+
+intrinsic: Any = extending.intrinsic  # Its type hints count an argument that callers leave out.
 
 _LANE = ir.IntType(32)
 _BLOCK = ir.VectorType(_LANE, SPARE)

@@ -115,6 +115,15 @@ def starts_link(text: Array, cls: Array, i: int) -> bool:
 
 
 @rule
+def _is_initials(text: Array, cls: Array, i: int) -> bool:
+    """Whether one or two ASCII letters, and no more, stand at ``i``."""
+    j = i
+    while j < i + 2 and cls[j] == LETTER and text[j] < 128:
+        j += 1
+    return j > i and cls[j] != LETTER and cls[j] != MARK
+
+
+@rule
 def _word(text: Array, cls: Array, i: int) -> int:
     """A word or a number: letters and digits, with what may stand between them."""
     start = i
@@ -130,8 +139,9 @@ def _word(text: Array, cls: Array, i: int) -> int:
         elif code == ord("-") or code == 0x2010 or code == 0x2011 or is_apostrophe(code):
             joins = cls[j] == LETTER or cls[j] == DIGIT
         elif code == ord("&"):  # AT&T and M&Ms, but not fish&chips
-            joins = i - start <= 2 and cls[j] == LETTER
-            joins = joins and (cls[j + 1] != LETTER or cls[j + 2] != LETTER)
+            joins = (
+                i - start <= 2 and text[start] | text[i - 1] < 128 and _is_initials(text, cls, j)
+            )
         elif code == ord("$"):  # A$AP and PRP$, but not US$5
             joins = cls[i - 1] == LETTER and cls[j] != DIGIT and text[j] != code
         elif _among(code, _IN_NUMBER):

@@ -114,7 +114,7 @@ def _only_column(X: Any) -> Any:
         raise ValueError(f"X is a LazyFrame. {_EXPECTED} Call collect() on it first.")
     if not hasattr(X, "shape") and hasattr(X, "__array__"):
         X = np.asarray(X)
-    shape = getattr(X, "shape", (None,))
+    shape: Any = getattr(X, "shape", (None,))
     if isinstance(X, Mapping | Set) or not isinstance(X, Iterable) or not shape:
         raise ValueError(f"X is of type {type(X).__name__}, which has no rows. {_EXPECTED}")
     if len(shape) == 1:

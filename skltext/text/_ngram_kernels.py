@@ -27,7 +27,7 @@ def _wanted(stream: Array, first: int, last: int, min_n: int, padding: int) -> b
 
 
 @helper(_nrt=False)
-def _slot(slots: Array, keys: Array, key: int) -> int:
+def _slot(slots: Array, keys: Array, key: int) -> np.int64:
     """Where ``key`` is, or else the empty slot in which it belongs."""
     mask = len(slots) - 1
     slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
@@ -151,7 +151,7 @@ def hash_ngrams(
             symbol = np.uint32(stream[last])
             i, stop = bounds[symbol] + (not spaced or last == first), bounds[symbol + 1]
             while i < stop:  # Up to four bytes at a time; the state takes only whole blocks.
-                taken, four = min(stop - i, 4), 0
+                taken, four = min(stop - i, 4), np.int64(0)
                 for k in range(4):
                     four |= np.int64(spelling[np.uint64(i + k)]) << 8 * k
                 block |= (four & (1 << 8 * taken) - 1) << 8 * (size & 3)

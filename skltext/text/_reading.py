@@ -75,7 +75,8 @@ def intern_chunks(chunks: Iterable[Chunk]) -> tuple[Spelling, np.ndarray, np.nda
     intern = kernels().intern
     slots = known = known_bounds = _NO_ENTITIES[:0]
     n_known = n_codes = n_tokens = 0
-    all_ids, all_offsets = [], []
+    all_ids: list[np.ndarray] = []
+    all_offsets: list[np.ndarray] = []
     for (codes, bounds), offsets in chunks:
         most_tokens, most_codes = n_known + len(bounds), n_codes + bounds[-1] + SPARE
         if 2 * most_tokens > len(slots) or most_codes > len(known):

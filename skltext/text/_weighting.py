@@ -42,7 +42,7 @@ class Weighting:
             all_ends.append(ends + n)
             n += added
         _resize(indices, data, n)
-        indptr = np.concatenate(all_ends, dtype=index_dtype(n))
+        indptr: np.ndarray = np.concatenate(all_ends, dtype=index_dtype(n))
         container = (
             sparse.csr_array
             if get_config().get("sparse_interface") == "sparray"

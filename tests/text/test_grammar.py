@@ -84,7 +84,21 @@ def test_a_tag_does_not_reach_into_the_next_document():
 PIECES = [
     *"aAbBxXDoOpTsİß013 .,:;=-_'’`&$#@<>/\\()[]^*!?\"+%\n很😂🇨🏽",
     *"\u0301\u030c\u200d\u200c\ufe0f\u20e3\u00ad\u037e\u212a",
-    *["http://", "www.", ".com", ".co.uk", ".ly/", "&amp;", "&lt;", "&shy;", "<a ", "aaaa", "a@b"],
+    *[
+        "http://",
+        "www.",
+        ".com",
+        ".co.uk",
+        ".ly/",
+        "&amp;",
+        "&lt;",
+        "&shy;",
+        "<a ",
+        "aaaa",
+        "a@b",
+        "a&a",
+        "\u0958",
+    ],
 ]
 OPTIONS = [
     {},
