@@ -143,7 +143,8 @@ def _word(text: Array, cls: Array, i: int) -> int:
                 i - start <= 2 and text[start] | text[i - 1] < 128 and _is_initials(text, cls, j)
             )
         elif code == ord("$"):  # A$AP and PRP$, but not US$5
-            joins = cls[i - 1] == LETTER and cls[j] != DIGIT and text[j] != code
+            after_letter = cls[i - 1] == LETTER or cls[i - 1] == MARK
+            joins = after_letter and cls[j] != DIGIT and text[j] != code
         elif _among(code, _IN_NUMBER):
             joins = cls[i - 1] == DIGIT and cls[j] == DIGIT
         else:

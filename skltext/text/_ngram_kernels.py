@@ -151,9 +151,9 @@ def hash_ngrams(
             symbol = np.uint32(stream[last])
             i, stop = bounds[symbol] + (not spaced or last == first), bounds[symbol + 1]
             while i < stop:  # Up to four bytes at a time; the state takes only whole blocks.
-                taken, four = min(stop - i, 4), np.int64(0)
+                taken, four = min(stop - i, 4), 0
                 for k in range(4):
-                    four |= np.int64(spelling[np.uint64(i + k)]) << 8 * k
+                    four |= spelling[np.uint64(i + k)] * (1 << 8 * k)
                 block |= (four & (1 << 8 * taken) - 1) << 8 * (size & 3)
                 mixed = state ^ _scramble(block & _LOW)
                 mixed = (mixed << 13 | mixed >> 19) * 5 + 0xE6546B64 & _LOW
