@@ -10,6 +10,7 @@ extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autos
 exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 myst_heading_anchors = 3
+smartquotes = False
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 
