@@ -172,6 +172,13 @@ class WordVectors(VersionedState):
                 return table.compose([word])[0]
         raise KeyError(word)
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        # One object, not a sequence. A search puts its grid's values in an array, where NumPy
+        # would spell out every word for every candidate, each padded to the longest.
+        holder = np.empty((), object)
+        holder[()] = self
+        return holder
+
     def __repr__(self) -> str:
         if "_table" not in vars(self):
             return "WordVectors(on a Dask cluster)"

@@ -97,6 +97,14 @@ def test_clones_share_every_kind_of_vectors(make_vectors):
     assert np.shares_memory(search.best_estimator_[0].vectors_.matrix, source.vectors)
 
 
+def test_a_grid_does_not_spell_out_the_words(make_vectors, monkeypatch):
+    vectors = WordVectors(make_vectors(100))
+    monkeypatch.setattr(Table, "encoded", None)
+    grid = {"meanembedding__vectors": [vectors], "logisticregression__C": [1, 2]}
+    results = GridSearchCV(pipeline(None), grid, cv=2).fit(X, y).cv_results_
+    assert [value is vectors for value in results["param_meanembedding__vectors"]] == [True] * 2
+
+
 def test_clone_keeps_the_output_setting_and_forgets_the_fit(make_vectors):
     pytest.importorskip("pandas")
     twin = clone(MeanEmbedding(make_vectors(100)).set_output(transform="pandas").fit(X))
