@@ -1,9 +1,13 @@
 """Fold results on disk, through ``joblib.Memory``."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from skltext.ensemble._fingerprint import file_state, fingerprint
 from skltext.ensemble._packing import Packed, pack, unpack
+from skltext.ensemble._plan import Model, Step
 
 
 class NotStored(Exception):
@@ -15,6 +19,10 @@ def _entry(key: str, value: Any) -> Any:
     if value is None:
         raise NotStored(key)
     return value
+
+
+def _writes_key(step: Step, path: str) -> str:
+    return fingerprint(("writes", step.key, path))
 
 
 class Cache:
@@ -37,6 +45,33 @@ class Cache:
 
     def put(self, key: str, value: Any) -> None:
         self._entry(key, value)
+
+    def step_key(self, data_key: str, step: Step) -> str:
+        """The name of a step's fit on the data that ``data_key`` names."""
+        files = {path: state for path, state in step.files.items() if state is not None}
+        for path in list(files):
+            with suppress(NotStored):
+                self.get(_writes_key(step, path))
+                del files[path]
+        return fingerprint((data_key, step.key, files))
+
+    def result_key(self, data_key: str, model: Model) -> str:
+        """The name of a model's result on the data and fold that ``data_key`` names."""
+        keys = [self.step_key(data_key, step) for step in model.steps]
+        return fingerprint((keys, model.output, model.stopping))
+
+    @contextmanager
+    def watch(self, step: Step) -> Iterator[None]:
+        """Note the files that a step changes as it runs, such as its log: they are not its input.
+
+        A file that it only creates may be read by a later fit, and skltext's own steps write none.
+        """
+        is_ours = type(step.estimator).__module__.startswith("skltext.")
+        before = {} if is_ours else {path: file_state(path) for path in step.files}
+        yield
+        for path, state in before.items():
+            if state is not None and file_state(path) != state:
+                self.put(_writes_key(step, path), True)
 
     def get_step(self, digest: str) -> Any:
         if digest not in self._steps:

@@ -1,7 +1,7 @@
 """Digests that are equal only for equal estimators and equal data.
 
-``joblib.hash`` does not serve: it cannot take a lambda, it misses an edited function or file, it
-tells equal objects apart by which of their parts are identical, and it reads all word vectors.
+``joblib.hash`` does not serve: it cannot take a lambda, it misses an edited function or method,
+and it tells equal objects apart by which of their parts are identical.
 """
 
 import hashlib
@@ -40,18 +40,20 @@ def is_local_code(value: Any) -> bool:
     return value.__module__ == "__main__" or not (found is value or is_built_in)
 
 
-def fingerprint(value: Any, *, files: bool = False, known: dict[str, Any] | None = None) -> str:
+def fingerprint(
+    value: Any, *, paths: set[str] | None = None, known: dict[str, Any] | None = None
+) -> str:
     """Digest ``value``. What cannot be read gets a digest that equals no other.
 
-    With ``files``, the state of each file that a string or path in it names counts too. Handles
-    and local code that are met are entered in ``known``, under their own digests.
+    Each string or path in it that might name a file is added to ``paths``. Handles and local code
+    that are met are entered in ``known``, under their own digests.
     """
-    return _Reader(files, {} if known is None else known, []).digest(value)
+    return _Reader(paths, {} if known is None else known, []).digest(value)
 
 
 class _Reader:
-    def __init__(self, files: bool, known: dict[str, Any], ancestors: list[int]) -> None:
-        self.files = files
+    def __init__(self, paths: set[str] | None, known: dict[str, Any], ancestors: list[int]) -> None:
+        self.paths = paths
         self.known = known
         self.ancestors = ancestors
         self.hash = hashlib.sha256()
@@ -66,8 +68,8 @@ class _Reader:
     def read(self, value: Any) -> None:
         if type(value) in _PLAIN or isinstance(value, os.PathLike):
             self.write(value)
-            if self.files and isinstance(value, str | os.PathLike):
-                self.write(_file_state(value))
+            if self.paths is not None and isinstance(value, str | os.PathLike):
+                self.paths.add(os.fsdecode(value))
         elif id(value) in self.ancestors:
             self.write("cycle", self.ancestors[::-1].index(id(value)))
         elif digest := handle_digest(value):
@@ -85,7 +87,8 @@ class _Reader:
         kind = type(value)
         self.write(kind.__module__, kind.__qualname__)
         if kind in (list, tuple):
-            if (not self.files or len(value) > _MOST_PATHS) and _PLAIN.issuperset(map(type, value)):
+            may_hold_paths = self.paths is not None and len(value) <= _MOST_PATHS
+            if not may_hold_paths and _PLAIN.issuperset(map(type, value)):
                 self.write(value)
             else:
                 self.write(len(value))
@@ -135,14 +138,13 @@ class _Reader:
     def read_code(self, value: Any) -> None:
         """A released library's code is known by its version; a user's is read."""
         version = _version(value)
-        reader = _Reader(self.files, self.known, self.ancestors)
+        reader = _Reader(self.paths, self.known, self.ancestors)
         reader.write(value.__module__, value.__qualname__, version)
         if isinstance(value, type):
             for base in value.__mro__:
                 reader.write(_version(base))
                 if _version(base) is None:
-                    reader.read([_method_parts(member) for member in vars(base).values()
-                                 if isinstance(member, FunctionType)])  # fmt: skip
+                    reader.read(_method_parts(list(vars(base).values())))
         elif version is None or is_local_code(value):
             used = {
                 n: value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__
@@ -159,8 +161,11 @@ def _version(code: Any) -> str | None:
     package = str(code.__module__).partition(".")[0]
     if package in sys.stdlib_module_names and package != "__main__":
         return sys.version
-    version = getattr(sys.modules.get(package), "__version__", None)
-    return None if version is None or package == "__main__" else str(version)
+    module = sys.modules.get(package)
+    version = getattr(module, "__version__", None)
+    # A user's own package may have a version too, which does not change with each edit.
+    is_installed = package == "skltext" or "-packages" in str(getattr(module, "__file__", ""))
+    return str(version) if is_installed and version and package != "__main__" else None
 
 
 def _names(code: CodeType) -> list[str]:
@@ -168,9 +173,26 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-def _method_parts(method: FunctionType) -> tuple[Any, ...]:
-    cells = [cell.cell_contents for cell in method.__closure__ or ()]
-    return method.__name__, method.__code__, [cell for cell in cells if type(cell) in _PLAIN]
+def _method_parts(members: list[Any]) -> list[Any]:
+    """The code of a class's methods and of the user's functions that they call.
+
+    Variables of the class or its module are left out, since fitting may change them.
+    """
+    parts, seen = [], set()
+    while members:
+        member = members.pop()
+        if isinstance(member, property):
+            members.append(member.fget)
+        # scikit-learn wraps ``transform``, and ``available_if`` and ``staticmethod`` wrap too.
+        elif hasattr(type(member), "__get__"):
+            members.append(getattr(member, "__wrapped__", None))
+        if isinstance(member, FunctionType) and member not in seen and _version(member) is None:
+            seen.add(member)
+            values = [cell.cell_contents for cell in member.__closure__ or ()]
+            values += [*(member.__defaults__ or ()), *(member.__kwdefaults__ or {}).values()]
+            parts.append((member.__code__, [value for value in values if type(value) in _PLAIN]))
+            members += [*values, *map(member.__globals__.get, _names(member.__code__))]
+    return parts
 
 
 def _table_parts(table: Any) -> list[Any]:
@@ -197,7 +219,7 @@ def _pandas_parts(column: Any) -> tuple[Any, ...]:
     return column.name, str(dtype), values
 
 
-def _file_state(name: Any) -> Any:
+def file_state(name: Any) -> Any:
     """What tells one state of a file, or of the files in a folder, from another."""
     path = os.path.expanduser(name) if "\0" not in str(name) else ""
     if os.path.isfile(path):
@@ -208,5 +230,5 @@ def _file_state(name: Any) -> Any:
             state.append(hashlib.sha256(Path(path).read_bytes()).hexdigest())
         return state
     if os.path.isdir(path) and str(name).strip("./\\~"):  # "." and "/" are tokens, not folders.
-        return [_file_state(file) for file in sorted(Path(path).iterdir()) if file.is_file()]
+        return [file_state(file) for file in sorted(Path(path).iterdir()) if file.is_file()]
     return None

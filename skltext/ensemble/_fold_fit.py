@@ -1,8 +1,9 @@
 """Fitting models on one fold, each shared step once. This is what a worker runs."""
 
 import inspect
+import random
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,12 +56,6 @@ class _Batch:
 
     def copy(self) -> "_Batch":
         return replace(self, X={part: private_copy(X) for part, X in self.X.items()})
-
-
-def result_key(data_key: str, model: Model) -> str:
-    """The name in the cache of a model's result on the data and fold that ``data_key`` names."""
-    keys = [step.key for step in model.steps]
-    return fingerprint((data_key, keys, model.output, model.stopping))
 
 
 def fit_fold(
@@ -130,25 +125,24 @@ class _FoldFitter:
 
     def fit_transformer(self, step: Step, batch: _Batch) -> _Batch:
         start, before = time.perf_counter(), _global_random_state()
-        key = batch.key and fingerprint((batch.key, step.key))
         cache, fitted, train = self.cache, None, batch.X["train"]
-        if cache and key and _fit_transform_is_plain(step.estimator):
+        if cache and batch.key and _fit_transform_is_plain(step.estimator):
             with suppress(NotStored):
-                fitted = cache.get_step(cache.get(key))
-        if fitted is not None:
-            train = fitted.transform(train)
-        else:
-            fitted, y, params = self.prepare(step, batch.rows, self.target.is_classes)
-            if hasattr(fitted, "fit_transform"):
-                train = fitted.fit_transform(train, y, **params)
+                fitted = cache.get_step(cache.get(cache.step_key(batch.key, step)))
+        with cache.watch(step) if cache else nullcontext():
+            if fitted is not None:
+                train = fitted.transform(train)
             else:
-                train = fitted.fit(train, y, **params).transform(train)
-        seconds = batch.seconds + time.perf_counter() - start
-        parts = {p: train if p == "train" else fitted.transform(X) for p, X in batch.X.items()}
-        if _global_random_state() != before:
-            key = None
-        if cache and key:
-            digest = cache.put_step(fitted)
+                fitted, y, params = self.prepare(step, batch.rows, self.target.is_classes)
+                if hasattr(fitted, "fit_transform"):
+                    train = fitted.fit_transform(train, y, **params)
+                else:
+                    train = fitted.fit(train, y, **params).transform(train)
+            seconds = batch.seconds + time.perf_counter() - start
+            parts = {p: train if p == "train" else fitted.transform(X) for p, X in batch.X.items()}
+        key = None
+        if cache and batch.key and _global_random_state() == before:
+            key, digest = cache.step_key(batch.key, step), cache.put_step(fitted)
             cache.put(key, digest)
             key = fingerprint((key, digest))  # Later steps are only reused behind this very fit.
         return replace(batch, X=parts, steps=(*batch.steps, fitted), seconds=seconds, key=key)
@@ -164,15 +158,16 @@ class _FoldFitter:
             labels = self.target.labels(rows, present, classify=classify)
             weights = self.take_params(step, rows).get("sample_weight")
             params |= model.stopping.fit_params(estimator, batch.X["validation"], labels, weights)
-        estimator.fit(batch.X["train"], y, **params)
-        seconds = batch.seconds + time.perf_counter() - start
-        values = None
-        if "test" in batch.X:
-            values = model.output.predict(estimator, batch.X["test"], present)
+        cache, values = self.cache, None
+        with cache.watch(step) if cache else nullcontext():
+            estimator.fit(batch.X["train"], y, **params)
+            seconds = batch.seconds + time.perf_counter() - start
+            if "test" in batch.X:
+                values = model.output.predict(estimator, batch.X["test"], present)
         steps, digests = [*batch.steps, estimator], []
-        if self.cache and self.data_key:
-            digests = [self.cache.put_step(fitted) for fitted in steps]
-            self.cache.put(result_key(self.data_key, model), (present, values, seconds, digests))
+        if cache and self.data_key:
+            digests = [cache.put_step(fitted) for fitted in steps]
+            cache.put(cache.result_key(self.data_key, model), (present, values, seconds, digests))
         self.results[model.name] = FoldResult(
             steps if self.keep else [], present, values, seconds, digests
         )
@@ -202,4 +197,4 @@ def _fit_transform_is_plain(transformer: Any) -> bool:
 
 def _global_random_state() -> tuple[Any, ...]:
     state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
-    return tuple(np.asarray(part).tobytes() for part in state["state"].values())
+    return random.getstate(), *(np.asarray(part).tobytes() for part in state["state"].values())

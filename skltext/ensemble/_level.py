@@ -12,8 +12,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from skltext import __version__
 from skltext._utils.columns import Columns
 from skltext.ensemble._cache import Cache, NotStored
-from skltext.ensemble._fingerprint import fingerprint
-from skltext.ensemble._fold_fit import FoldResult, Job, fit_fold, result_key
+from skltext.ensemble._fingerprint import file_state, fingerprint
+from skltext.ensemble._fold_fit import FoldResult, Job, fit_fold
 from skltext.ensemble._folds import Fold
 from skltext.ensemble._packing import unpack
 from skltext.ensemble._plan import Model, group_by
@@ -67,7 +67,7 @@ class LevelFitter:
         reads_files = any(
             name.rpartition("__")[2] == "input" and value == "filename" for name, value in settings
         )
-        files = [fingerprint(name, files=True) for name in X] if reads_files else None
+        files = [file_state(name) for name in X] if reads_files else None
         config = [get_config()[name] for name in ("transform_output", "enable_metadata_routing")]
         return fingerprint((__version__, config, X, files, target, hold_out))
 
@@ -94,7 +94,7 @@ def _load(cache: Cache, key: str, models: list[Model], fold: Fold, keep: bool) -
     results: Results = {}
     for model in models:
         with suppress(NotStored):
-            result = FoldResult([], *cache.get(result_key(key, model)))
+            result = FoldResult([], *cache.get(cache.result_key(key, model)))
             result.steps = [cache.get_step(digest) for digest in result.digests] if keep else []
             results[model.name, fold.number] = result
     return results

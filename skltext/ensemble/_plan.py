@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 
 from skltext._utils.columns import Columns, resolve_columns
 from skltext.ensemble._composition import FINAL, Entry, flatten, has_tags
-from skltext.ensemble._fingerprint import fingerprint
+from skltext.ensemble._fingerprint import file_state, fingerprint
 from skltext.ensemble._metadata import Stopping, find_stopping, route
 from skltext.ensemble._outputs import Output
 from skltext.ensemble._target import Target, rekey_class_weights
@@ -30,6 +30,7 @@ class Step:
     params: dict[str, Any]  # For its fit method, with values for all rows.
     key: str  # Equal for steps that, given equal input, do the same.
     known: dict[str, Any]  # The handles and local code in it, by their digests.
+    files: dict[str, Any]  # With a cache, the state of each file that it might name, or None.
 
 
 @dataclass
@@ -113,8 +114,9 @@ class Planner:
                     estimator.set_params(**{name: seed})
         parts = (estimator, params, place if is_random else None)
         known: dict[str, Any] = {}
-        key = fingerprint(parts, files=self.watch_files, known=known)
-        return Step(estimator, params, key, known)
+        paths: set[str] = set()
+        key = fingerprint(parts, paths=paths if self.watch_files else None, known=known)
+        return Step(estimator, params, key, known, {p: file_state(p) for p in sorted(paths)})
 
 
 def _uses_seed(estimator: Any) -> bool:

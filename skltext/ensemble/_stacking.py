@@ -95,7 +95,7 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         The labels, if the stack is a classifier.
     n_features_in_ : int
         The number of columns, if X was a table.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of str
         Their names, if X had string column names.
 
     Examples

@@ -2,10 +2,13 @@
 
 import os
 import pickle
+import random
 import subprocess
 import sys
-from collections import Counter
+import uuid
+from collections import Counter, defaultdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -289,6 +292,89 @@ def test_a_changed_file_never_hits_an_old_entry(tmp_path, spell):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     stack.fit(X, Y)
     assert (CALLS["model"], CALLS["step fit"]) == (6, 6)
+
+
+class Logs(Step):
+    """Appends to its file, or adds a file to its folder."""
+
+    def fit(self, X, y=None):
+        path = Path(self.source)
+        with open(path / uuid.uuid4().hex if path.is_dir() else path, "a") as log:
+            log.write("fit\n")
+        return super().fit(X)
+
+    def predict(self, X):
+        return X[:, 0]
+
+
+@pytest.mark.parametrize("start", [Path.touch, Path.mkdir, Path.exists])
+@pytest.mark.parametrize("after", [[], [Model()]], ids=["last", "first"])
+def test_a_log_that_a_step_writes_is_not_taken_for_its_input(tmp_path, start, after):
+    start(tmp_path / "log")
+    model = make_pipeline(Logs(source=str(tmp_path / "log")), *after)
+    stack = stack_of(model, final_estimator=Ridge(), memory=tmp_path / "cache")
+    stack.fit(X, Y).fit(X, Y)
+    assert CALLS["step fit"] == 3
+
+
+def test_a_file_that_a_step_only_creates_is_its_input(tmp_path):
+    class Downloads(Step):
+        def fit(self, X, y=None):
+            if not self.source.exists():
+                self.source.write_text("good 1")
+            return super().fit(X)
+
+    path = tmp_path / "lexicon.txt"
+    stack = stack_of(make_pipeline(Downloads(source=path), Model()), memory=tmp_path / "cache")
+    stack.fit(X, Y)
+    path.write_text("good 2")
+    stack.fit(X, Y)
+    assert CALLS["model"] == 6
+
+
+NOTEBOOK = """
+def helper(X):
+    return X ** {helper}
+
+class Mine(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X, power={default}):
+        return self.static(helper(X)) ** (power * self.factor * {transform})
+
+    @staticmethod
+    def static(X):
+        return X ** {static}
+
+    @property
+    def factor(self):
+        return {property}
+"""
+
+
+@pytest.mark.parametrize("edited", ["transform", "default", "helper", "static", "property"])
+@pytest.mark.parametrize("name", ["__main__", "my_package"])
+def test_edited_code_never_hits_an_old_entry(tmp_path, monkeypatch, name, edited):
+    package = SimpleNamespace(__version__="0.1", __file__=str(tmp_path / "my_package.py"))
+    monkeypatch.setitem(sys.modules, "my_package", package)
+
+    def fit(**edits):
+        cell = {
+            "__name__": name,
+            **{c.__name__: c for c in (TransformerMixin, BaseEstimator)},
+        }
+        exec(NOTEBOOK.format_map(defaultdict(lambda: 1, edits)), cell)
+        stack_of(make_pipeline(cell["Mine"](), Model()), memory=tmp_path).fit(X, Y)
+        return CALLS["model"]
+
+    assert [fit(), fit(), fit(**{edited: 2})] == [3, 3, 6]
+
+
+def test_a_step_that_draws_from_pythons_generator_is_not_shared():
+    noisy = FunctionTransformer(lambda X: X * random.random())
+    stack = stack_of(make_pipeline(noisy, Model()), make_pipeline(noisy, Model())).fit(X, Y)
+    assert not np.allclose(*stack.oof_predictions_.values())
 
 
 def test_changed_documents_on_disk_never_hit_an_old_entry(tmp_path):
