@@ -1,8 +1,10 @@
 """From MeanEmbedding's ``vectors`` parameter to WordVectors."""
 
 import os
+import threading
 import weakref
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from skltext.embedding import _cache, _cluster
@@ -14,6 +16,9 @@ from skltext.embedding._word_vectors import WordVectors, existing_file
 # An estimator and its clones remember the files that no cache could take, so that a search reads
 # each once. This is kept beside the estimators, to stay out of their pickles and hashes.
 _families: weakref.WeakKeyDictionary[Any, dict[Any, Any]] = weakref.WeakKeyDictionary()
+# The copy that fitted models hold of a dict or a gensim object, by that object's id.
+_copies: weakref.WeakValueDictionary[int, WordVectors] = weakref.WeakValueDictionary()
+_copying = threading.Lock()
 
 
 def is_name(given: Any) -> bool:
@@ -39,11 +44,19 @@ def resolve(given: Any, estimator: Any) -> WordVectors:
         given = locate(given)
     if isinstance(given, WordVectors):
         return given
-    if not is_name(given):
-        return WordVectors._of(
-            to_table(given, copy=False), _borrowed=not isinstance(given, Mapping)
-        )
-    path = existing_file(given)
+    return _read(existing_file(given), estimator) if is_name(given) else _shared_copy(given)
+
+
+def _shared_copy(given: Any) -> WordVectors:
+    """A copy, since the owner may change the original. Fits share it until that happens."""
+    with _copying:
+        vectors = _copies.get(id(given))
+        if vectors is None or not vectors._table.equals(to_table(given, copy=False)):
+            vectors = _copies[id(given)] = WordVectors(given)
+        return vectors
+
+
+def _read(path: Path, estimator: Any) -> WordVectors:
     family = _families.get(estimator, {})
     state = _cache.stamp(path)
     known_state, vectors = family.get(path, (None, None))

@@ -118,6 +118,16 @@ class Table:
         """The arguments that build this table again."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
+    def equals(self, other: "Table") -> bool:
+        """Whether both hold the same. Compares a piece at a time, to need little memory."""
+        for ours, theirs in zip(self.fields().values(), other.fields().values(), strict=True):
+            if np.shape(ours) != np.shape(theirs):
+                return False
+            pieces = (np.array_split(np.ravel(v), np.size(v) // 2**20 + 1) for v in (ours, theirs))
+            if not all(map(np.array_equal, *pieces)):
+                return False
+        return True
+
     @property
     def nbytes(self) -> int:
         return sum(getattr(value, "nbytes", 0) for value in self.fields().values())

@@ -54,7 +54,6 @@ class WordVectors(VersionedState):
     """
 
     _fingerprint: str | None = None
-    _borrowed = False  # The arrays belong to a gensim object, whose owner may change them.
     _dataset: str | None = None  # The name under which these vectors came from a Dask cluster.
 
     def __init__(self, vectors: Any) -> None:
@@ -147,8 +146,6 @@ class WordVectors(VersionedState):
     @property
     def fingerprint(self) -> str:
         """A hash of the words and vectors."""
-        if self._borrowed:
-            return self._table.digest()
         if self._fingerprint is None:
             self._fingerprint = self._table.digest()
         return self._fingerprint
@@ -194,14 +191,13 @@ class WordVectors(VersionedState):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {**self.__getstate__(), "_borrowed": False}
+        state = self.__getstate__()
         state["_dataset"] = _cluster.name_for_pickle(state.pop("_table", None), self._dataset)
         if state["_dataset"]:
             return restore, (state,)
         state["_table"] = self._table.shareable().fields()
         fingerprint = state["_fingerprint"] = self.fingerprint
-        if not self._borrowed:
-            _alive.setdefault(fingerprint, self)
+        _alive.setdefault(fingerprint, self)
         return restore, (_Sealed.around(state, fingerprint),)
 
 
@@ -232,6 +228,8 @@ def restore(state: dict[str, Any]) -> WordVectors:
             vectors._table = table
         return vectors
     vectors._table = Table(**vars(vectors)["_table"])
+    if vectors._table.mapped_file is not None:  # No other load may come to depend on that file.
+        return vectors
     twin = _alive.setdefault(vectors.fingerprint, vectors)
     return twin if twin._table.is_intact() else vectors
 

@@ -7,7 +7,7 @@ import time
 import joblib
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import FastText, KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -94,7 +94,37 @@ def test_clones_share_every_kind_of_vectors(make_vectors):
     for source in rows, vectors, keyed(rows):
         search = GridSearchCV(pipeline(source), {"meanembedding__norm": [None, "l2"]}).fit(X, y)
         assert search.best_estimator_[0].vectors is source
-    assert np.shares_memory(search.best_estimator_[0].vectors_.matrix, source.vectors)
+        with joblib.parallel_config(backend="threading"):
+            folds = cross_validate(pipeline(source), X, y, n_jobs=2, return_estimator=True)
+        assert len({id(model[0].vectors_) for model in folds["estimator"]}) == 1
+
+
+@pytest.mark.parametrize("change", ["train", "subwords", "rename"])
+def test_changing_a_gensim_model_leaves_fitted_models_alone(change):
+    sentences = [text.split() for text in X]
+    model = FastText(sentences, vector_size=4, min_count=1, bucket=50, sample=0, workers=1)
+    documents = [["w1", "unheard"], ["new"]]
+    fitted = MeanEmbedding(model).fit(X)
+    before = fitted.transform(documents)
+    if change == "train":
+        model.train(sentences, total_examples=len(X), epochs=5)
+    elif change == "subwords":
+        model.wv.vectors_ngrams += 1
+    else:
+        model.wv.index_to_key[0] = "new"
+        model.wv.key_to_index = {word: i for i, word in enumerate(model.wv.index_to_key)}
+    after = clone(fitted).fit(X).transform(documents)
+    np.testing.assert_array_equal(fitted.transform(documents), before)
+    expected = [model.wv.get_mean_vector(doc, pre_normalize=False) for doc in documents]
+    np.testing.assert_allclose(after, expected, atol=1e-6)
+    assert not np.allclose(after, before)
+
+
+def test_a_plain_load_does_not_share_a_mapped_one(make_vectors, tmp_path):
+    joblib.dump(WordVectors(make_vectors(100, seed=8)), tmp_path / "stored")
+    mapped = joblib.load(tmp_path / "stored", mmap_mode="r")
+    assert mapped._table.mapped_file is not None
+    assert joblib.load(tmp_path / "stored")._table.mapped_file is None
 
 
 def test_a_grid_does_not_spell_out_the_words(make_vectors, monkeypatch):
