@@ -18,10 +18,12 @@ from zlib import crc32
 
 import numpy as np
 
+from skltext.embedding._convert import to_table
 from skltext.embedding._files import Source, read_rows, undecodable
+from skltext.embedding._gensim import load_saved
 from skltext.embedding._table import Table, index
 
-_LAYOUT = 1  # Raise it when entries, or the result of reading a file, change.
+_LAYOUT = 2  # Raise it when entries, or the result of reading a file, change.
 _PAGE, _SAMPLED_PAGES = 4096, 64
 _ABANDONED_SECONDS = 3600
 
@@ -34,18 +36,19 @@ class Loaded(NamedTuple):
 
 def cache_folder(cache: bool | str | os.PathLike[str]) -> Path | None:
     """The folder that the ``cache`` argument and the environment choose, if any."""
-    if isinstance(cache, str | os.PathLike):
-        return Path(cache).expanduser().absolute()
-    if not isinstance(cache, bool | np.bool_):
+    from platformdirs import user_cache_dir
+
+    if not isinstance(cache, bool | np.bool_ | str | os.PathLike):
         raise ValueError(f"cache must be True, False or a folder; got {cache!r}.")
-    folder = os.environ.get("SKLTEXT_CACHE_DIR")
+    given = cache if isinstance(cache, str | os.PathLike) else None
+    folder = given or os.environ.get("SKLTEXT_CACHE_DIR")
     if not cache or folder == "off":
         return None
-    if not folder:
-        from platformdirs import user_cache_dir
-
-        folder = user_cache_dir("skltext", appauthor=False)
-    return Path(folder).expanduser().absolute() / "vectors"
+    try:
+        root = Path(folder or user_cache_dir("skltext", appauthor=False)).expanduser().absolute()
+    except RuntimeError:  # The user has no home folder, as in many containers.
+        return None
+    return root if given else root / "vectors"
 
 
 def stamp(path: Path) -> str:
@@ -76,6 +79,8 @@ class _Reserved:
 
 
 def read_in_memory(source: Source, progress: bool) -> Loaded:
+    if source.format in ("gensim", "fasttext"):
+        return Loaded(to_table(load_saved(source), copy=False, limit=source.limit), [])
     bounded = source.format == "binary" and not source.is_compressed
     buffer = _Reserved(source) if bounded else io.BytesIO()
     keys, size = read_rows(source, buffer.write, progress)
@@ -115,17 +120,27 @@ def _write(file: IO[bytes], source: Source, progress: bool) -> None:
         matrix_hash.update(rows.reshape(-1).data)
         file.write(rows.reshape(-1).data)
 
-    keys, size = read_rows(source, write, progress)
-    arrays = {"matrix": (np.dtype(np.float32).str, (len(keys), size), 0)}
-    for name, array in index(keys).items():
-        file.write(bytes(-file.tell() % 64))
-        arrays[name] = (array.dtype.str, array.shape, file.tell())
-        file.write(array.data)
-    examples = undecodable(keys)
-    del keys
+    if source.format == "fasttext":
+        fields, examples = read_in_memory(source, progress).table.fields(), []
+        shape = fields["matrix"].shape
+        write(fields.pop("matrix"))
+    else:
+        keys, size = read_rows(source, write, progress)
+        fields, examples, shape = index(keys), undecodable(keys), (len(keys), size)
+        del keys
+    layout = {
+        "arrays": {"matrix": (np.dtype(np.float32).str, shape, 0)},
+        "ngram_range": fields.pop("ngram_range", (0, 0)),
+    }
+    for name, array in fields.items():
+        if array is not None:
+            file.write(bytes(-file.tell() % 64))
+            layout["arrays"][name] = (array.dtype.str, array.shape, file.tell())
+            file.write(array.data)
+    del fields
     file.flush()
-    fingerprint = _view(np.memmap(file, mode="r"), arrays).digest(matrix_hash)
-    about = json.dumps({"arrays": arrays, "undecodable": examples, "fingerprint": fingerprint})
+    fingerprint = _view(np.memmap(file, mode="r"), layout).digest(matrix_hash)
+    about = json.dumps({**layout, "undecodable": examples, "fingerprint": fingerprint})
     sample = _sample(file, file.seek(0, os.SEEK_END))
     file.seek(0, os.SEEK_END)
     file.write(about.encode())
@@ -142,15 +157,15 @@ def _map(entry: Path) -> Loaded:
         if end < 0 or crc32(data[end:-8].data, _sample(file, end)) != checksum:
             raise ValueError(f"{entry} is damaged.")
     about = json.loads(data[end:-8].tobytes())
-    return Loaded(_view(data, about["arrays"]), about["undecodable"], about["fingerprint"])
+    return Loaded(_view(data, about), about["undecodable"], about["fingerprint"])
 
 
-def _view(data: np.ndarray, arrays: dict[str, Any]) -> Table:
+def _view(data: np.ndarray, layout: dict[str, Any]) -> Table:
     views: dict[str, Any] = {
         name: np.ndarray(shape, dtype, data, offset)
-        for name, (dtype, shape, offset) in arrays.items()
+        for name, (dtype, shape, offset) in layout["arrays"].items()
     }
-    return Table(**views)
+    return Table(**views, ngram_range=tuple(layout["ngram_range"]))
 
 
 def _sample(file: IO[bytes], size: int) -> int:

@@ -295,7 +295,10 @@ class MeanEmbedding(TextEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         given, made_from = self.vectors, state.pop("_made_from", None)
+        state.pop("_file_state", None)
         if "vectors_" not in state:
+            # Pipeline(memory=...) goes by a hash of this state, and must see a changed file.
+            state["_file_state"] = _resolve.file_state(given)
             state["vectors"] = _resolve.for_worker(given, self)
         elif _resolve.is_name(given):
             state["vectors"] = os.fspath(given)  # A PosixPath cannot be unpickled on Windows.

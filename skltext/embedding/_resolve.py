@@ -69,6 +69,14 @@ def _read(path: Path, estimator: Any) -> WordVectors:
     return vectors
 
 
+def file_state(given: Any) -> str | None:
+    """The stamp of the file, if ``given`` names one."""
+    try:
+        return _cache.stamp(existing_file(given)) if is_name(given) else None
+    except (OSError, ValueError, RuntimeError):  # For fit to report.
+        return None
+
+
 def for_worker(given: Any, estimator: Any) -> Any:
     """What to pickle for ``given``: its WordVectors if bound for a Dask worker, else itself."""
     if given is None or not (shipment := _cluster.current_shipment()):

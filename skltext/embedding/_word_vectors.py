@@ -17,7 +17,6 @@ from skltext._utils.state import VersionedState
 from skltext.embedding import _cache, _cluster
 from skltext.embedding._convert import to_table
 from skltext.embedding._files import Source, check_encoding, warn_undecodable
-from skltext.embedding._gensim import load_saved
 from skltext.embedding._table import Table, read_only
 
 # By fingerprint, so that the models that come back from workers share one copy again.
@@ -90,9 +89,9 @@ class WordVectors(VersionedState):
         encoding : str, default="utf-8"
             The encoding of the words.
         cache : bool or path, default=True
-            Whether, or in which folder, to keep a memory-mappable copy of a text or compressed
-            file. True means the folder in ``SKLTEXT_CACHE_DIR`` (none if that is ``off``), else
-            the user's cache folder.
+            Whether, or in which folder, to keep a memory-mappable copy of a text file, a fastText
+            model or a compressed binary file. True means the folder in ``SKLTEXT_CACHE_DIR``
+            (none if that is ``off``), else the user's cache folder.
         progress : bool, default=True
             Show a progress bar once a load has taken two seconds.
 
@@ -112,10 +111,10 @@ class WordVectors(VersionedState):
         cls, source: Source, folder: Path | None, progress: bool, cache_binary: bool = False
     ) -> Self:
         source = replace(source, format=source.detect_format())
-        if source.format in ("gensim", "fasttext"):
-            return cls._of(to_table(load_saved(source), copy=False, limit=source.limit))
-        # A plain binary file is read as fast as a cache could be written.
-        if folder and (source.format == "text" or source.is_compressed or cache_binary):
+        # A plain binary file is read as fast as a cache could be written, and gensim's saves keep
+        # their arrays in other files, whose changes would go unseen.
+        quick = source.format == "binary" and not (source.is_compressed or cache_binary)
+        if folder and not quick and source.format != "gensim":
             loaded = _cache.read_through(folder, source, progress)
         else:
             loaded = _cache.read_in_memory(source, progress)

@@ -5,9 +5,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+from gensim.test.utils import datapath
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
-from skltext import WordVectors
+from skltext import MeanEmbedding, WordVectors
 from skltext.embedding import _cache
 
 
@@ -116,7 +120,8 @@ def test_abandoned_drafts_are_removed(save, cache):
 
 def test_the_cache_can_be_moved_or_turned_off(save, cache, tmp_path, monkeypatch):
     path = save(b"a 1 2\n")
-    WordVectors.load(path, cache=False)
+    for off in False, "off":
+        assert WordVectors.load(path, cache=off)._table.mapped_file is None
     WordVectors.load(path, cache=tmp_path / "elsewhere")
     monkeypatch.setenv("SKLTEXT_CACHE_DIR", "off")
     assert WordVectors.load(path)._table.mapped_file is None
@@ -131,3 +136,31 @@ def test_the_default_is_the_users_cache_folder(save, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_dir", lambda name, **_: str(tmp_path / name))
     WordVectors.load(save(b"a 1 2\n"))
     assert len(list((tmp_path / "skltext" / "vectors").iterdir())) == 1
+
+
+def test_a_user_without_a_home_folder(save, monkeypatch):
+    def unknown(_):
+        raise KeyError
+
+    for name in "SKLTEXT_CACHE_DIR", "HOME", "XDG_CACHE_HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(pytest.importorskip("pwd"), "getpwuid", unknown)
+    assert WordVectors.load(save(b"a 1 2\n"))["a"].tolist() == [1, 2]
+
+
+def test_a_fasttext_model_is_cached_with_its_subwords(monkeypatch):
+    path = datapath("lee_fasttext.bin")
+    expected = WordVectors.load(path, cache=False)
+    WordVectors.load(path)
+    monkeypatch.setattr(_cache, "load_saved", None)
+    later = WordVectors.load(path)
+    assert later._table.equals(expected._table)
+    assert later.fingerprint == expected.fingerprint
+    np.testing.assert_array_equal(later["landlady"], expected["landlady"])
+
+
+def test_a_pipelines_memory_sees_a_changed_file(save, tmp_path):
+    model = make_pipeline(MeanEmbedding(save(b"a 1 2\n")), "passthrough", memory=str(tmp_path))
+    assert clone(model).fit_transform(["a"]).tolist() == [[1, 2]]
+    save(b"a 3 4\n")
+    assert clone(model).fit_transform(["a"]).tolist() == [[3, 4]]
