@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import TransformerMixin, clone
 from sklearn.dummy import DummyClassifier
 
@@ -17,8 +18,15 @@ from skltext.ensemble._folds import Fold, HoldOut
 from skltext.ensemble._metadata import is_per_row
 from skltext.ensemble._packing import Parcel
 from skltext.ensemble._plan import Model, Step, blame, group_by
-from skltext.ensemble._rows import as_rows, detach_cells, may_overwrite, private_copy, take_rows
-from skltext.ensemble._target import Target, rekey_class_weights
+from skltext.ensemble._rows import (
+    arrange_for_sparse_rows,
+    as_rows,
+    detach_cells,
+    may_overwrite,
+    private_copy,
+    take_rows,
+)
+from skltext.ensemble._target import Target, renumber_classes
 
 
 @dataclass(repr=False, eq=False)
@@ -108,7 +116,7 @@ class _FoldFitter:
         held = self.hold_out.cut(rows, target, stopping.fraction)
         train, validation = np.flatnonzero(~held), np.flatnonzero(held)
         if model.output.n_classes:
-            # A class that only the validation rows have cannot be scored, but can be learnt.
+            # A class that only the validation rows have cannot be scored.
             unseen = ~np.isin(target.codes[rows[validation]], target.present(rows[train]))
             validation = validation[~unseen]
         if not len(validation) and stopping.uses_eval_set:
@@ -162,6 +170,8 @@ class _FoldFitter:
         with cache.watch(step) if cache else nullcontext():
             estimator.fit(batch.X["train"], y, **params)
             seconds = batch.seconds + time.perf_counter() - start
+            if sparse.issparse(batch.X["train"]):
+                arrange_for_sparse_rows(estimator)
             if "test" in batch.X:
                 values = model.output.predict(estimator, batch.X["test"], present)
         steps, digests = [*batch.steps, estimator], []
@@ -177,7 +187,7 @@ class _FoldFitter:
         estimator, target = clone(step.estimator), self.target
         present = target.present(rows)
         if classify and len(present) < len(target.classes):
-            rekey_class_weights(estimator, np.arange(len(target.classes)), present)
+            renumber_classes(estimator, np.arange(len(target.classes)), present)
         y = target.labels(rows, present, classify=classify)
         return estimator, y, self.take_params(step, rows)
 

@@ -40,13 +40,19 @@ class HoldOut:
             _, group, counts = np.unique(
                 target.groups[rows], return_inverse=True, return_counts=True
             )
-            order = random.permutation(len(counts))
+            order, spare = random.permutation(len(counts)), len(counts) - 1
             if self.time is not None:
                 latest = np.zeros(len(counts), dtype=rank.dtype)
                 np.maximum.at(latest, group, rank)
                 order = np.argsort(-latest)
+            elif target.is_classes:  # Each class keeps its last group, or it could not be learnt.
+                last = np.zeros(len(target.classes), dtype=np.intp)
+                np.maximum.at(last, target.codes[rows], np.argsort(order)[group])
+                needed = np.unique(last[target.present(rows)])
+                order = np.r_[np.delete(order, needed), order[needed]]
+                spare = len(counts) - len(needed)
             distance = np.abs(np.cumsum(counts[order]) - size)
-            return np.isin(group, order[: min(distance.argmin() + 1, len(counts) - 1)])
+            return np.isin(group, order[: min(distance.argmin() + 1, spare)])
         if self.time is None and target.is_classes:
             codes = target.codes[rows]
             order = np.lexsort((rank, codes))
@@ -62,7 +68,7 @@ class HoldOut:
 def make_folds(cv: Any, X: Any, target: Target, groups: Any, seed: int) -> list[Fold]:
     """Split once, and refuse folds that leak."""
     splitter = _splitter(cv, target, seed)
-    wants_groups = bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
+    wants_groups = needs_groups(splitter)
     if wants_groups and groups is None:
         raise ValueError(
             f"cv={type(cv).__name__} needs groups, but fit got none. Call fit(X, y, groups=...). "
@@ -89,6 +95,10 @@ def make_folds(cv: Any, X: Any, target: Target, groups: Any, seed: int) -> list[
     for fold in folds:
         _check_fold(fold, None if wants_groups else target.groups)
     return folds
+
+
+def needs_groups(splitter: Any) -> bool:
+    return bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
 
 
 def restrict(folds: list[Fold], usable: np.ndarray) -> list[Fold]:
@@ -122,7 +132,7 @@ def time_ranks(folds: list[Fold], n_rows: int) -> np.ndarray | None:
 
 
 def _splitter(cv: Any, target: Target, seed: int) -> Any:
-    if isinstance(cv, str):
+    if isinstance(cv, str | type):
         raise ValueError(f"cv must be a number, a splitter or a list of splits; got {cv!r}.")
     if cv is not None and not isinstance(cv, Integral):
         return check_cv(cv)

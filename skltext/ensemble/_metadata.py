@@ -13,6 +13,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
 from skltext.ensemble._composition import has_tags
+from skltext.ensemble._folds import needs_groups
 
 # With early_stopping="auto", scikit-learn's boosters only stop early on more rows than this.
 _AUTO_STOPPING_ROWS = 10_000
@@ -94,7 +95,9 @@ def _unrouted(last: Any, metadata: dict[str, Any]) -> dict[str, Any]:
         name, inner = last.steps[-1]
         return {f"{name}__{key}": value for key, value in _unrouted(inner, metadata).items()}
     params = {}
-    if "groups" in metadata and has_fit_parameter(last, "groups"):
+    # A search with a group splitter of its own takes groups without naming them.
+    splits_groups = needs_groups(getattr(last, "cv", None)) and accepts(last.fit, "groups")
+    if "groups" in metadata and (has_fit_parameter(last, "groups") or splits_groups):
         params["groups"] = metadata["groups"]
     if "sample_weight" in metadata:
         if not accepts(last.fit, "sample_weight"):

@@ -15,7 +15,7 @@ from skltext.ensemble._composition import FINAL, Entry, flatten, has_tags
 from skltext.ensemble._fingerprint import file_state, fingerprint
 from skltext.ensemble._metadata import Stopping, find_stopping, route
 from skltext.ensemble._outputs import Output
-from skltext.ensemble._target import Target, rekey_class_weights
+from skltext.ensemble._target import Target, renumber_classes
 
 STACK_METHODS = ("predict_proba", "decision_function", "predict")
 # In these libraries random_state=None is a fixed seed, which must stay.
@@ -100,7 +100,7 @@ class Planner:
         )
 
     def _step(self, estimator: Any, params: dict[str, Any], place: str) -> Step:
-        rekey_class_weights(estimator, self.target.classes, self.target.classes)
+        renumber_classes(estimator, self.target.classes, self.target.classes)
         is_random = has_tags(estimator) and get_tags(estimator).non_deterministic
         settings = estimator.get_params()
         for name, value in settings.items():

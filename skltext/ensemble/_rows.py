@@ -11,6 +11,11 @@ from scipy import sparse
 _MUTABLE_CELLS = (list, dict, set, np.ndarray)
 # The usual readers of large text matrices, which are known never to write to X.
 _READERS = ("ComplementNB", "MultinomialNB", "LinearSVC", "LinearSVR", "LogisticRegression")
+_ONLY_NUMBERS = (
+    "Only numbers can be passed through to a later level, but X holds raw text or other values "
+    "there. Name the numeric columns, as in passthrough=['length'], or put a vectorizer such as "
+    "TokenVectorizer before the stack in a Pipeline, or set passthrough=False."
+)
 
 
 def as_rows(X: Any) -> Any:
@@ -53,6 +58,13 @@ def may_overwrite(step: Any) -> bool:
     return not (type(step).__module__.startswith("sklearn.") and type(step).__name__ in _READERS)
 
 
+def arrange_for_sparse_rows(model: Any) -> None:
+    """Store a reader's weights by feature, or SciPy copies them all for each prediction."""
+    for name in () if may_overwrite(model) else ("coef_", "feature_log_prob_"):
+        if isinstance(weights := vars(model).get(name), np.ndarray):
+            setattr(model, name, np.asfortranarray(weights))
+
+
 def private_copy(X: Any) -> Any:
     """A copy that a step may overwrite, down to the token lists in it."""
     if isinstance(X, np.ndarray):
@@ -92,14 +104,12 @@ def as_numbers(X: Any) -> Any:
     if values.dtype == object:
         text = (str, bytes, list, tuple, np.ndarray)
         if not any(issubclass(kind, text) for kind in set(map(type, values.flat))):
-            values = values.astype(np.float64)
+            try:
+                values = values.astype(np.float64)
+            except TypeError as error:  # Dates, dicts and the like.
+                raise TypeError(f"{_ONLY_NUMBERS} ({error})") from None
     if values.dtype.kind not in "biuf":
-        raise ValueError(
-            "Only numbers can be passed through to a later level, but X holds raw text or other "
-            "values there. Name the numeric columns, as in passthrough=['length'], or put a "
-            "vectorizer such as TokenVectorizer before the stack in a Pipeline, or set "
-            "passthrough=False."
-        )
+        raise ValueError(_ONLY_NUMBERS)
     return values.reshape(len(values), -1)
 
 

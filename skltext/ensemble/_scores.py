@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.metrics import get_scorer, log_loss, make_scorer
+from sklearn.metrics import accuracy_score, get_scorer, log_loss, make_scorer, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
@@ -111,6 +111,10 @@ class _Replay(BaseEstimator):
         if self.output.n_classes:
             return self.classes[self.output.codes(self.values)]
         return self.values[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        metric = accuracy_score if self.output.n_classes else r2_score
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
     @available_if(lambda self: self.output.method == "predict_proba")
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import get_config
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state, check_scalar
@@ -23,9 +24,10 @@ from skltext.ensemble._composition import (
     check_levels,
     final_or_default,
 )
+from skltext.ensemble._final import ScaledLogisticRegression, ScaledRidge
 from skltext.ensemble._fitted import ALL_COLUMNS, model_input
 from skltext.ensemble._folds import HoldOut, make_folds, time_ranks
-from skltext.ensemble._plan import STACK_METHODS, Planner
+from skltext.ensemble._plan import STACK_METHODS, Model, Planner
 from skltext.ensemble._rows import count_rows
 from skltext.ensemble._scores import Scoreboard
 from skltext.ensemble._target import read_target
@@ -70,8 +72,7 @@ def fit_stack(
         for number, level in enumerate(entries)
         if level
     ]
-    for columns in {model.columns for level in levels[1:] for model in level} - {None}:
-        model_input(X, columns, {"": np.empty((n_rows, 0))})  # This refuses raw text.
+    _check_passed_columns(X, [model for level in levels[1:] for model in level])
 
     folds = make_folds(stack.cv, X, target, groups, seed)
     time = time_ranks(folds, n_rows)
@@ -119,6 +120,20 @@ def _check_metadata(stack: Any, metadata: dict[str, Any]) -> dict[str, Any]:
             )
         stack.get_metadata_routing().validate_metadata(method="fit", params=others)
     return metadata
+
+
+def _check_passed_columns(X: Any, later_models: list[Model]) -> None:
+    final = later_models[-1]
+    needs_finite = isinstance(final.template, ScaledLogisticRegression | ScaledRidge)
+    for columns in {model.columns for model in later_models} - {None}:
+        values = model_input(X, columns, {"": np.empty((count_rows(X), 0))})  # Refuses raw text.
+        values = values.data if sparse.issparse(values) else values
+        if needs_finite and columns == final.columns and not np.isfinite(values).all():
+            raise ValueError(
+                "The passthrough columns contain NaN or infinity, which the default final "
+                "estimator cannot use. Name other columns, fill the gaps, or pass a "
+                "final_estimator that takes them, such as a Pipeline with a SimpleImputer."
+            )
 
 
 def _check_memory(memory: Any) -> Any:

@@ -174,11 +174,11 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         training = fit_stack(self, X, y, sample_weight, groups, metadata)
         for name in ("classes_", "n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
-        if _is_table(X):
+        *self._levels, [self._final_model] = training.levels
+        if self._width(X) is not None:
             validate_data(self, X, skip_check_array=True)
         if training.target.is_classes:
             self.classes_ = training.target.classes
-        *self._levels, [self._final_model] = training.levels
         self._log_proba = training.log_proba
         self._metric = training.scoreboard.metric
         self.oof_predictions_ = training.oof_predictions
@@ -294,16 +294,29 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         return plot_report(self.scores_, self.error_correlation_, self._metric, axes)
 
     def _check_rows(self, X: Any) -> Any:
-        check_is_fitted(self)
+        # Both of scikit-learn's checks gather the tags of every step, which takes as long as
+        # predicting a row, so they only run if something is amiss.
+        if not hasattr(self, "estimators_"):
+            check_is_fitted(self)
         X = as_rows(X)
+        width, names = self._width(X), column_names(X) or []
+        expected = getattr(self, "n_features_in_", None), [*getattr(self, "feature_names_in_", ())]
+        if width is None or (width, names) == expected:
+            return X
         readers = [model.columns for model in self._levels[0]]
         readers += [m.columns for level in self._levels[1:] for m in level if m.columns]
         readers += [self._final_model.columns] if self._final_model.columns else []
         # As in ColumnTransformer, a table of which only named columns are read may have others.
-        by_name = column_names(X) and all(columns and columns.names for columns in readers)
-        if _is_table(X) and not by_name:
+        if not (names and all(columns and columns.names for columns in readers)):
             validate_data(self, X, skip_check_array=True, reset=False)
         return X
+
+    def _width(self, X: Any) -> int | None:
+        """The number of columns. Lists in a list are tokens, unless a model picks columns."""
+        if isinstance(X, list | tuple) and any(model.columns for model in self._levels[0]):
+            return len(X[0]) if X and isinstance(X[0], list | tuple | np.ndarray) else None
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        return shape[1] if len(shape) == 2 else None
 
     def _predict_levels(self, X: Any) -> list[dict[str, np.ndarray]]:
         outputs: list[dict[str, np.ndarray]] = []
@@ -322,7 +335,3 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         features = self._final_input(X)
         output = Output(method, len(self.classes_))
         return output.predict(self.final_estimator_, features, self._final_model.present[0])
-
-
-def _is_table(X: Any) -> bool:
-    return len(getattr(X, "shape", ())) == 2

@@ -34,18 +34,14 @@ def read_target(
     """Check the arguments of ``fit`` other than X."""
     if y is None:
         raise ValueError("StackingEnsembler requires y to be passed, but the target y is None.")
-    # NumPy would turn a NaN in a list of strings into the label "nan".
-    is_mixed = isinstance(y, list | tuple) and {str, float} <= set(map(type, y))
-    y = np.asarray(y, dtype=object if is_mixed else None)
+    y = _as_labels(y)
     if y.ndim == 2 and y.shape[1] > 1:
         raise ValueError(
             f"y should be a 1d array, but has shape {y.shape}. For several targets, wrap the "
             "stack in MultiOutputClassifier or MultiOutputRegressor."
         )
     y = _one_per_row("y", column_or_1d(y, warn=True), n_rows)
-    if y.dtype == object and len(kinds := set(map(type, y))) > 1 and str in kinds:
-        raise ValueError("y mixes strings with missing or other values. Drop or fill those rows.")
-    assert_all_finite(y, input_name="y")
+    _check_complete("y", y)
     classes = codes = np.empty(0, dtype=np.intp)
     if is_classes or needs_classes:
         check_classification_targets(y)
@@ -60,20 +56,44 @@ def read_target(
         if not weights.any():
             raise ValueError("sample_weight is zero for all rows. Give some a non-zero weight.")
     if groups is not None:
-        groups = _one_per_row("groups", np.asarray(groups), n_rows)
-        assert_all_finite(groups, input_name="groups")
+        groups = _one_per_row("groups", _as_labels(groups), n_rows)
+        _check_complete("groups", groups)
         groups = np.unique(groups, return_inverse=True)[1]
     return Target(is_classes, values, classes, codes, weights, groups)
 
 
-def rekey_class_weights(estimator: Any, old: np.ndarray, kept: np.ndarray) -> None:
-    """Make ``class_weight`` dicts keyed by ``old`` labels follow the numbering of ``kept``."""
+def renumber_classes(estimator: Any, old: np.ndarray, kept: np.ndarray) -> None:
+    """Make parameters that name ``old`` labels, or count them, follow the numbering of ``kept``."""
     known = set(old.tolist())
     number = {label: position for position, label in enumerate(kept.tolist())}
-    for name, weights in estimator.get_params().items():
-        if name.endswith("class_weight") and isinstance(weights, dict) and known >= set(weights):
-            rekeyed = {number[label]: weights[label] for label in weights if label in number}
+    settings = estimator.get_params()
+    for name, value in settings.items():
+        if name.endswith("class_weight") and isinstance(value, dict) and known >= set(value):
+            rekeyed = {number[label]: value[label] for label in value if label in number}
             estimator.set_params(**{name: rekeyed})
+        elif name.endswith("pos_label") and np.isscalar(value) and value in number:
+            estimator.set_params(**{name: number[value]})
+    is_xgboost = hasattr(estimator, "get_xgb_params") and not callable(estimator.objective)
+    if is_xgboost and len(kept) == 2 < len(old):
+        # Given two classes, XGBoost turns binary, and then refuses its multiclass settings.
+        asked = str([settings.get("objective"), settings.get("eval_metric")])
+        if any(word in asked for word in ("multi:", "mlogloss", "merror")):
+            estimator.set_params(objective="multi:softmax", num_class=2)
+
+
+def _as_labels(values: Any) -> np.ndarray:
+    # NumPy would turn a NaN in a list of strings into the label "nan".
+    is_mixed = isinstance(values, list | tuple) and {str, float} <= set(map(type, values))
+    return np.asarray(values, dtype=object if is_mixed else None)
+
+
+def _check_complete(name: str, values: np.ndarray) -> None:
+    kinds = set(map(type, values)) if values.dtype == object else set()
+    if type(None) in kinds or len({issubclass(kind, str) for kind in kinds}) > 1:
+        raise ValueError(
+            f"{name} has missing values, or mixes strings with others. Drop or fill those rows."
+        )
+    assert_all_finite(values, input_name=name)
 
 
 def _one_per_row(name: str, values: np.ndarray, n_rows: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from datetime import date
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from sklearn.datasets import load_wine
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -217,6 +218,7 @@ def test_ready_made_matrices_side_by_side(layout):
         ({"n_jobs": 0}, "n_jobs"),
         ({"memory": 3}, "memory"),
         ({"cv": 1}, "n_splits"),
+        ({"cv": KFold}, "cv must be"),
     ],
 )
 def test_bad_parameters_name_the_cause(options, message):
@@ -239,12 +241,42 @@ def test_bad_parameters_name_the_cause(options, message):
         (TEXTS, np.eye(30)[:, :2], {}, "MultiOutputClassifier"),
         (TEXTS, LABELS, {"passthrough": True}, "raw text.*vectorizer"),
         ([text.split() for text in TEXTS], LABELS, {"passthrough": True}, "raw text"),
+        (np.full((30, 1), np.nan), LABELS, {"passthrough": True}, "passthrough columns.*NaN"),
         (["12"] * 30, LABELS, {"passthrough": True}, "raw text"),
     ],
 )
 def test_bad_data_names_the_cause(data, y, options, message):
     with pytest.raises(ValueError, match=message):
         StackingEnsembler([("nb", text_model())], **options).fit(data, y)
+
+
+@pytest.mark.parametrize("fitted_on", [X, X.tolist()], ids=["array", "list"])
+@pytest.mark.parametrize("wide", [np.c_[Y, X], np.c_[Y, X].tolist()], ids=["array", "list"])
+def test_columns_are_not_picked_from_a_table_of_another_width(fitted_on, wide):
+    stack = StackingEnsembler([("nb", GaussianNB(), [0, 1])]).fit(fitted_on, Y)
+    assert_array_equal(stack.predict(X.tolist()), stack.predict(X))
+    with pytest.raises(ValueError, match="14 features"):
+        stack.predict(wide)
+
+
+def test_a_prediction_does_not_copy_the_weights_of_a_sparse_model():
+    stack = StackingEnsembler([("nb", text_model())], test_predictions="refit", log_proba=False)
+    stack.fit(TEXTS, LABELS)
+    assert stack.estimators_["nb"][0][-1].feature_log_prob_.T.flags.c_contiguous
+    alone = text_model().fit(TEXTS, LABELS).predict_proba(TEXTS)
+    assert_array_equal(stack.predict_each(TEXTS)["nb"], alone[:, 1:])
+
+
+@pytest.mark.parametrize("models", [CLASSIFIERS, REGRESSORS])
+def test_a_scorer_may_call_score(models):
+    stack = StackingEnsembler(models, scoring=lambda model, X, y: model.score(X, y)).fit(X, Y)
+    default = StackingEnsembler(models).fit(X, Y)
+    assert_allclose(stack.scores_["score"], default.scores_["score"], equal_nan=False)
+
+
+def test_dates_cannot_be_passed_through():
+    with pytest.raises(TypeError, match="Name the numeric columns"):
+        StackingEnsembler(CLASSIFIERS, passthrough=True).fit([[1, date(2020, 1, 1)]] * 30, LABELS)
 
 
 def test_a_scorer_gets_the_real_labels_and_rows():

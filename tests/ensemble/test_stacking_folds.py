@@ -9,10 +9,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import (
+    FixedThresholdClassifier,
     GridSearchCV,
     GroupKFold,
     GroupShuffleSplit,
     KFold,
+    LeaveOneGroupOut,
     RepeatedStratifiedKFold,
     ShuffleSplit,
     StratifiedGroupKFold,
@@ -315,3 +317,62 @@ def test_an_error_names_the_model_level_and_fold(n_jobs):
 def test_predictions_that_are_not_finite_are_an_error():
     with pytest.raises(ValueError, match=r"'nan' \(level 0, fold 2\): predict returned NaN"):
         StackingEnsembler([("nan", NotFinite())], cv=KFold(3)).fit(X, X[:, 1])
+
+
+@pytest.mark.parametrize("method", ["predict_proba", "predict"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"eval_metric": "mlogloss", "early_stopping_rounds": 2},
+        {"objective": "multi:softprob"},
+        {"objective": "multi:softprob", "num_class": 3},
+    ],
+    ids=str,
+)
+def test_multiclass_xgboost_takes_a_fold_with_two_classes(options, method):
+    booster = pytest.importorskip("xgboost").XGBClassifier(n_estimators=20, n_jobs=1, **options)
+    y = np.r_[np.ones(20, int), np.tile([0, 2], 50)]
+    stack = StackingEnsembler([("xgb", booster)], cv=KFold(3), stack_method=method, log_proba=False)
+    oof = stack.fit(y[:, None], y).oof_predictions_["xgb"]
+    if method == "predict":
+        assert_array_equal(oof[20:, 0], y[20:])
+    else:
+        assert_allclose(oof[20:], np.eye(3)[y[20:]], atol=0.1)
+        assert_array_equal(oof[:40, 1], 0)
+
+
+@pytest.mark.parametrize("labels", [("ham", "spam"), (1, 2)])
+def test_the_positive_label_is_the_users(labels):
+    eager = FixedThresholdClassifier(LogisticRegression(), threshold=0.01, pos_label=labels[0])
+    stack = StackingEnsembler([("lr", LogisticRegression())], eager).fit(X, np.array(labels)[Y])
+    assert set(stack.predict(X)) == {labels[0]}
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_a_search_among_the_models(routing):
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=LeaveOneGroupOut())
+    stack = StackingEnsembler([("search", search)], cv=GroupKFold(2))
+    with config_context(enable_metadata_routing=routing):
+        stack.fit(X[:, 1:], Y, groups=ROWS % 6)
+    assert [fitted.n_splits_ for fitted in stack.estimators_["search"]] == [3, 3]
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_missing_groups_are_refused(gap):
+    stack = StackingEnsembler([("lr", LogisticRegression())], cv=GroupKFold(2))
+    with pytest.raises(ValueError, match="groups has missing values"):
+        stack.fit(X, Y, groups=[gap, *map(str, GROUPS[1:])])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_early_stopping_never_takes_the_only_group_of_a_class(seed):
+    booster = pytest.importorskip("xgboost").XGBClassifier(n_estimators=2, early_stopping_rounds=1)
+    groups = ROWS % 6
+    y = np.array([0, 0, 0, 1, 2, 3])[groups]
+    splits = [
+        (np.flatnonzero(groups != group), np.flatnonzero(groups == group)) for group in (0, 3)
+    ]
+    stack = StackingEnsembler(
+        [("xgb", booster)], cv=splits, test_predictions="refit", random_state=seed
+    )
+    assert stack.fit(X, y, groups=groups).estimators_["xgb"][0].n_classes_ == 4
