@@ -13,16 +13,14 @@ from skltext._utils.params import check_option
 from skltext.embedding import _resolve
 from skltext.embedding._convert import to_table
 from skltext.embedding._gensim import train_word2vec
-from skltext.embedding._lookup import Matches, match, reduce_table
-from skltext.embedding._table import read_only
+from skltext.embedding._lookup import match, reduce_table
+from skltext.embedding._pooling import Pooling, learn_pooling
 from skltext.embedding._word_vectors import WordVectors
 from skltext.text._base import TextEstimator
 from skltext.text._corpus import Corpus
 from skltext.text._input import Documents
 
 _LOW_COVERAGE = 0.5
-_ROWS_AT_A_TIME = 4096
-_NO_COMPONENTS = np.empty((0, 0))
 
 
 class MeanEmbedding(TextEstimator):
@@ -166,7 +164,8 @@ class MeanEmbedding(TextEstimator):
         if self.max_words is not None:
             check_scalar(self.max_words, "max_words", Integral, min_val=0)
         check_scalar(self.sg, "sg", Integral, min_val=0, max_val=1)
-        check_scalar(self.sample, "sample", Real, min_val=0)
+        if not 0 <= check_scalar(self.sample, "sample", Real) < np.inf:
+            raise ValueError(f"sample must be finite and at least 0; got {self.sample!r}.")
         for name in "sif_alpha", "learning_rate":
             value = check_scalar(getattr(self, name), name, Real)
             if not 0 < value < np.inf:
@@ -181,12 +180,13 @@ class MeanEmbedding(TextEstimator):
         matches = match(vectors._table, corpus)
         if self.max_words is not None:
             vectors = WordVectors._of(reduce_table(vectors._table, self.max_words, matches))
-        counts = np.bincount(corpus.ids, minlength=len(corpus.vocabulary))
-        self.coverage_ = _coverage(corpus, counts, matches.rows >= 0)
+        pooling = learn_pooling(
+            corpus, matches, self.weighting, self.sif_alpha, self.sif_components
+        )
+        # Set last, so that a fit that fails or is interrupted leaves the earlier one whole.
+        self.coverage_ = _coverage(corpus, matches.rows >= 0)
         self.vectors_, self._made_from = vectors, self.vectors
-        self._by_count = self.weighting == "sif"
-        self._learn_weights(corpus, counts, matches)
-        self.components_ = self._learn_components(corpus, matches)
+        self.word_weights_, self.unseen_weight_, self._by_count, self.components_ = pooling
 
     def _train(self, corpus: Corpus) -> WordVectors:
         seed = self.random_state
@@ -204,81 +204,15 @@ class MeanEmbedding(TextEstimator):
         )
         return WordVectors._of(to_table(trained, copy=False))
 
-    def _learn_weights(self, corpus: Corpus, counts: np.ndarray, matches: Matches) -> None:
-        self.word_weights_: dict[str, float] = {}
-        self.unseen_weight_ = 1.0
-        if self.weighting == "uniform":
-            return
-        # Tokens that one word serves, such as "The" and "the", are counted together.
-        ids: dict[str, int] = {}
-        word_ids = np.array([ids.setdefault(word, len(ids)) for word in matches.words], np.int32)
-        if self.weighting == "tfidf":
-            from skltext.embedding._kernels import count_documents
-
-            frequency = np.zeros(len(ids), np.int64)
-            count_documents(word_ids[corpus.ids], corpus.offsets, frequency - 1, frequency)
-            self.unseen_weight_ = float(np.log(1 + len(corpus)) + 1)
-            weights = self.unseen_weight_ - np.log1p(frequency)
-        else:
-            shares = np.bincount(word_ids, counts) / max(len(corpus.ids), 1)
-            weights = self.sif_alpha / (self.sif_alpha + shares)
-        rows = zip(matches.words, weights[word_ids].tolist(), matches.rows.tolist(), strict=True)
-        self.word_weights_ = {word: weight for word, weight, row in rows if row >= 0}
-
-    def _learn_components(self, corpus: Corpus, matches: Matches) -> np.ndarray:
-        size = self.vectors_.vector_size
-        if self.weighting != "sif" or not self.sif_components:
-            return np.empty((0, size))
-        if self.sif_components >= size:
-            raise ValueError(
-                f"sif_components={self.sif_components} would remove all {size} dimensions of the "
-                "vectors. Choose a smaller number."
-            )
-        weights = self._weights(matches)
-        gram = np.zeros((size, size))
-        for start in range(0, len(corpus), _ROWS_AT_A_TIME):
-            offsets = corpus.offsets[start : start + _ROWS_AT_A_TIME + 1]
-            means = np.empty((len(offsets) - 1, size), np.float32)
-            self._average(matches, weights, corpus.ids, offsets, _NO_COMPONENTS, False, means)
-            wide = means.astype(np.float64)
-            gram += wide.T @ wide
-        strengths, directions = np.linalg.eigh(gram)
-        present = directions.T[strengths > 1e-10 * strengths[-1]]
-        return np.ascontiguousarray(present[::-1][: self.sif_components])
-
-    def _weights(self, matches: Matches) -> np.ndarray:
-        if not self.word_weights_:
-            return np.full(len(matches.words), self.unseen_weight_)
-        weight, unseen = self.word_weights_.get, self.unseen_weight_
-        return np.array([weight(word, unseen) for word in matches.words], np.float64)
-
-    def _average(
-        self,
-        matches: Matches,
-        weights: np.ndarray,
-        ids: np.ndarray,
-        offsets: np.ndarray,
-        components: np.ndarray,
-        unit: bool,
-        out: np.ndarray,
-    ) -> None:
-        from skltext.embedding._kernels import average
-
-        matrix, components = read_only(matches.matrix), read_only(components)
-        total = np.empty(out.shape[1])
-        rows, by_count = matches.rows, self._by_count
-        average(matrix, rows, weights, ids, offsets, by_count, components, unit, total, out)
-
     def _transform(self, documents: Documents) -> np.ndarray:
         table = self.vectors_._table
         out = np.empty((len(documents), table.matrix.shape[1]), np.float32)
+        pooling = Pooling(self.word_weights_, self.unseen_weight_, self._by_count, self.components_)
 
         def fill(corpus: Corpus, rows: slice) -> None:
             matches = match(table, corpus)
-            weights, unit = self._weights(matches), self.norm == "l2"
-            self._average(
-                matches, weights, corpus.ids, corpus.offsets, self.components_, unit, out[rows]
-            )
+            weights, unit = pooling.weights(matches), self.norm == "l2"
+            pooling.average(matches, weights, corpus.ids, corpus.offsets, unit, out[rows])
 
         documents.map(fill, self.n_jobs)
         return out
@@ -308,8 +242,9 @@ class MeanEmbedding(TextEstimator):
         return state
 
 
-def _coverage(corpus: Corpus, counts: np.ndarray, found: np.ndarray) -> float:
+def _coverage(corpus: Corpus, found: np.ndarray) -> float:
     """The share of tokens that were found. Warns if it is low."""
+    counts = np.bincount(corpus.ids, minlength=len(found))
     share = float(counts[found].sum() / max(len(corpus.ids), 1))
     if not len(corpus.ids):
         warnings.warn("The training documents hold no tokens.", UserWarning, stacklevel=4)

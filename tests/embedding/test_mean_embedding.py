@@ -128,6 +128,14 @@ def test_a_refit_sees_changed_vectors():
     assert clone(embedding).fit_transform(["a"]) == embedding.fit_transform(["a"]) == 2
 
 
+def test_a_failed_refit_leaves_the_model_whole():
+    embedding = MeanEmbedding(VECTORS, weighting="sif")
+    expected = embedding.fit_transform(documents(20))
+    with pytest.raises(ValueError, match="sif_components"):
+        embedding.set_params(vectors={"w1": [1]}).fit(["w1"])
+    np.testing.assert_array_equal(embedding.transform(documents(20)), expected)
+
+
 def test_subwords_serve_unknown_words():
     model = FastText(documents(20), vector_size=5, min_count=1, bucket=100, workers=1)
     docs = [["w1", "unheard"], ["w2"], ["Wörter"]]
@@ -290,6 +298,7 @@ def test_dask_series_are_transformed_by_partition():
         {"sif_alpha": np.nan},
         {"sif_components": 6, "weighting": "sif"},
         {"vector_size": 0},
+        {"sample": np.nan},
     ],
 )
 def test_bad_parameters_are_named(options):
