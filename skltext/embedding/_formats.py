@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from skltext.embedding._table import first_bad_row, show
+from skltext.embedding._table import MAX_WORDS, first_bad_row, show
 
 Block = tuple[list[bytes], np.ndarray]  # words and their vectors
 
@@ -30,6 +30,10 @@ _OTHER_FORMATS = {
     (b"\x1f\x8b", b"BZh91AY", b"PK\x03\x04"): (
         "it is compressed; give its name the matching ending, .gz, .bz2 or .zip"
     ),
+    (b"\x93NUMPY",): (
+        "it is a NumPy array, which holds no words. Pass the file that gensim saved beside it, or "
+        "use WordVectors(dict(zip(words, array)))"
+    ),
     (b"version https://git-lfs",): "it is a Git LFS pointer; fetch the file with git lfs pull",
 }
 
@@ -45,6 +49,8 @@ def detect_format(head: bytes) -> str:
     for starts, problem in _OTHER_FORMATS.items():
         if head.startswith(starts):
             raise FormatError(problem)
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise FormatError("it is a tar archive; unpack it and pass the file of vectors")
     header = _HEADER.match(head)
     return "binary" if header and not _is_text(head[header.end() :], int(header[2])) else "text"
 
@@ -62,6 +68,10 @@ def read_blocks(stream: IO[bytes], format: str) -> Iterator[Block]:
 def _stated_shape(header: re.Match[bytes]) -> tuple[int, int]:
     if not 0 < int(header[2]) <= MAX_ROW_BYTES // 4:
         raise FormatError(f"its header gives {int(header[2])} as the size of a vector")
+    if int(header[1]) > MAX_WORDS:
+        raise FormatError(
+            f"its header gives {int(header[1]):,} words, and at most {MAX_WORDS:,} can be held"
+        )
     return int(header[1]), int(header[2])
 
 

@@ -11,6 +11,8 @@ from zlib import crc32
 
 import numpy as np
 
+MAX_WORDS = 10**9  # The index has two buckets a word, and counts in int32.
+
 # The table of the CRC-32 that zlib computes.
 _CRC_LIST = [crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)]
 _CRC = np.array(_CRC_LIST, np.int64)
@@ -182,6 +184,11 @@ def encode(words: Iterable[str]) -> list[bytes]:
 
 def index(keys: Sequence[bytes]) -> dict[str, Any]:
     """The index arrays of a table with these distinct, encoded words."""
+    if len(keys) > MAX_WORDS:
+        raise ValueError(
+            f"The vectors have {len(keys):,} words, and at most {MAX_WORDS:,} can be held. Keep "
+            "fewer, as with WordVectors.load(path, limit=...)."
+        )
     n_buckets = 2 * len(keys) + 1
     hashes = np.fromiter(map(crc32, keys), np.int64, len(keys)) % n_buckets
     offsets = np.zeros(len(keys) + 1, np.int64)

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import lzma
 import pickle
+import tarfile
 import zipfile
 
 import numpy as np
@@ -13,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skltext import WordVectors
-from skltext.embedding import _formats
+from skltext.embedding import _formats, _table
 
 ODD_WORDS = [
     *[
@@ -196,6 +197,9 @@ GOOD = b"a 0.10 0.20 0.30\nb 0.40 0.50 0.60\n"
         (GOOD.decode().encode("utf-16"), "save it as UTF-8"),
         (gzip.compress(GOOD, mtime=0), "it is compressed"),
         (b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"),
+        (b"2000000000 3\n" + GOOD, "at most 1,000,000,000"),
+        (tarfile.TarInfo("v.txt").tobuf() + GOOD, "tar archive"),
+        (b"\x93NUMPY\x01\x00", "NumPy array"),
         (b"", "no vectors"),
         (b"\n \n", "no vectors"),
         (b"0 3\n", "no vectors"),
@@ -211,6 +215,13 @@ def test_an_endless_line_is_refused(save, monkeypatch):
     monkeypatch.setattr(_formats, "MAX_ROW_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="over 1 MB long"):
         WordVectors.load(save(b"x" * (4 << 20)))
+
+
+def test_too_many_words_are_refused(save, monkeypatch):
+    monkeypatch.setattr(_table, "MAX_WORDS", 1)
+    with pytest.raises(ValueError, match=r"2 words, and at most 1 .*limit="):
+        WordVectors.load(save(GOOD))
+    assert len(WordVectors.load(save(GOOD), limit=1)) == 1
 
 
 def test_binary_faults_are_named(make_vectors, save):
