@@ -94,7 +94,7 @@ class FFMClassifier(ClassifierMixin, BaseFFM):
         The mean log-loss on the validation rows after each epoch.
     n_features_in_ : int
         The number of columns of `X`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of str
         The names of the columns of `X`, if they are all strings.
 
     Examples

@@ -35,6 +35,8 @@ def _positions(columns: Any, labels: list[Any]) -> list[int]:
 class TransformerEncoder(VersionedState):
     """Passed-through columns are raw fields; after them, each transformer's output is one field."""
 
+    table: TableEncoder  # Set by ``fit_encoder``.
+
     def __init__(self, transformer: Any) -> None:
         # Raw columns cannot be stacked beside sparse output, so the clone leaves them out.
         self.transformer = clone(transformer).set_params(sparse_threshold=1.0)
@@ -48,7 +50,8 @@ class TransformerEncoder(VersionedState):
             outputs = self.transformer.fit_transform(X, y)
         self.slices = {
             name: where
-            for name, where in self.transformer.output_indices_.items()
+            # A ColumnTransformer that drops everything lacks this attribute.
+            for name, where in getattr(self.transformer, "output_indices_", {}).items()
             if where.stop > where.start
         }
         self.matrix = None
@@ -62,11 +65,10 @@ class TransformerEncoder(VersionedState):
 
     def raw_positions(self, X: Any) -> list[int]:
         labels = column_names(X) or list(range(X.shape[1]))
-        steps = self.transformer.transformers_
-        found = [_positions(columns, labels) for name, _, columns in steps if name in self.passed]
-        return sorted({position for positions in found for position in positions})
-
-    table: TableEncoder
+        steps = [step for step in self.transformer.transformers_ if step[0] != "remainder"]
+        found = {name: set(_positions(columns, labels)) for name, _, columns in steps}
+        found["remainder"] = set(range(len(labels))).difference(*found.values())
+        return sorted({position for name in self.passed for position in found[name]})
 
     @property
     def n_features(self) -> int:

@@ -77,6 +77,14 @@ def column_names(X: Any) -> list[Any] | None:
     return getattr(X, "column_names", None) or getattr(X, "columns", None)
 
 
+def category_columns(X: Any) -> set[int]:
+    """The positions of the columns whose dtype says that they are categories."""
+    if isinstance(X, np.ndarray):
+        return set()
+    dtypes = X.dtypes if is_pandas(X) else _as_frame(X).schema.dtypes()
+    return {i for i, dtype in enumerate(dtypes) if str(dtype).lower().startswith(("categ", "enum"))}
+
+
 def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
     if is_pandas(X):
         return X.iloc[rows]

@@ -15,15 +15,15 @@ _COLUMN = np.dtype([("scale", np.float64), ("feature", np.int32), ("field", np.u
 
 def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The arrays of ``X`` in CSR form."""
+    if not sparse.issparse(X) and not (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        try:
+            X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"With a field for each column, X must hold numbers only ({error}). For a raw "
+                "table, leave fields=None."
+            ) from None
     if not sparse.issparse(X):
-        if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
-            try:
-                X = check_array(X, dtype=np.float64, ensure_all_finite=False)
-            except (TypeError, ValueError) as error:
-                raise ValueError(
-                    f"With a field for each column, X must hold numbers only ({error}). For a raw "
-                    "table, leave fields=None."
-                ) from None
         present = X != 0
         places = np.flatnonzero(present)
         indptr = np.searchsorted(places, np.arange(0, X.size + 1, X.shape[1]))

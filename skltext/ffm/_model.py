@@ -261,9 +261,10 @@ class Model(VersionedState):
         its step sizes times the curvature. AdaGrad's sums of squares tell both.
         """
         rate, linear_rate = self.rates(learning_rate)
-        # All fields can stand in for each other's linear weights, which multiplies the curvature.
+        # Fields stand in for each other, which multiplies the curvature: fully for the linear
+        # weights, and in part for the latent ones. Too low a guess would make the sum overshoot.
         speeds = 2 * np.array(
-            [linear_rate * (self.n_fields + 1), rate * self.pair_scale], np.float32
+            [linear_rate * (self.n_fields + 1), rate * max(self.pair_scale, 0.5)], np.float32
         )
         blocks, squares = self.blocks(base), slice(LINEAR_SQUARES, LATENT_SQUARES + 1)
         roots = np.sqrt(blocks[..., squares])
@@ -277,6 +278,8 @@ class Model(VersionedState):
             shares = -np.expm1(-together[rows]) / apart[rows]
             header = change[..., : LATENT_SQUARES + 1].copy()
             header[..., LINEAR] *= shares[..., 0]
-            change *= shares[..., 1:]
+            # Most directions of a latent vector are flatter than the guess and want a larger share.
+            # The sum of two replicas cannot diverge; the more there are, the less room is left.
+            change *= np.minimum(1, (1 + 4 / len(replicas) ** 2) * shares[..., 1:])
             change[..., : LATENT_SQUARES + 1] = header
             blocks[rows] += change

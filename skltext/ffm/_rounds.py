@@ -22,7 +22,7 @@ from skltext.ffm._training import (
 
 # Replicas that train long apart settle on different rotations of the latent vectors, and cannot be
 # merged. So an epoch has this many rounds, if each replica then still gets so many rows.
-_MIN_ROUNDS, _MIN_ROWS = 8, 500
+_MIN_ROUNDS, _MIN_ROWS = 8, 200
 
 
 def task(value: Any) -> Any:

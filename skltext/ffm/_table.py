@@ -19,7 +19,7 @@ from skltext.ffm._cells import (
     to_numbers,
     to_seconds,
 )
-from skltext.ffm._frames import Table, column_names
+from skltext.ffm._frames import Table, category_columns, column_names
 from skltext.ffm._kinds import choose_kind, choose_knots, parse_kinds
 from skltext.ffm._rows import Rows
 
@@ -94,7 +94,9 @@ class TableEncoder(VersionedState):
         self.knots: dict[tuple[int, str], np.ndarray] = {}
         # Columns fitted on strings, and whether some of those look like numbers but are not.
         self.lossy: dict[int, bool] = {}
-        chosen = parse_kinds(column_kinds, self.labels)
+        chosen: dict[int, tuple[str, str | None]]
+        chosen = dict.fromkeys(category_columns(X), ("categorical", None))
+        chosen |= parse_kinds(column_kinds, self.labels)
         for position in range(table.n_columns) if positions is None else positions:
             kind, self.separators[position] = chosen.get(position, ("", None))
             if kind != "drop":

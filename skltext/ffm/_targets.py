@@ -50,7 +50,7 @@ class Classes(VersionedState):
         self.classes = self.summarize(y, weights)[0] if classes is None else np.unique(classes)
         if len(self.classes) < 2:
             raise ValueError("y holds 1 class; a classifier needs at least two.")
-        mass = np.bincount(self._codes(y), weights / weights.max(), len(self.classes))
+        mass: np.ndarray = np.bincount(self._codes(y), weights / weights.max(), len(self.classes))
         self.factors = np.ones(len(mass))
         if isinstance(class_weight, Mapping):
             labels = self.classes.tolist()
@@ -65,7 +65,7 @@ class Classes(VersionedState):
                 )
         elif class_weight == "balanced":
             np.divide(mass.mean(), mass, out=self.factors, where=mass > 0)
-        mass = mass * self.factors
+        mass *= self.factors
         check_some_weight(mass)
         logs = np.log(mass / mass.sum() + 0.01 / max(len(mass), 100))
         # Without rows of each class, as in a stream's first chunk, the shares say little.

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -59,7 +60,8 @@ def test_a_cluster_fits_without_collecting(client, local):
 
     meta = X.assign(target=y)[:0]
     frame = dd.from_map(read, range(0, 50_000, 12_500), args=[os.getpid()], meta=meta)
-    model = FFMClassifier(random_state=0).fit(frame.drop(columns="target"), frame["target"])
+    model = FFMClassifier(n_iter_no_change=1, random_state=0)
+    model.fit(frame.drop(columns="target"), frame["target"])
     assert loss(model) < 1.005 * loss(local)
     assert_array_equal(model.feature_names_, local.feature_names_)
     assert model.best_iter_ < model.n_iter_ == len(model.validation_loss_)
@@ -68,7 +70,6 @@ def test_a_cluster_fits_without_collecting(client, local):
 
 
 def test_a_search_under_the_dask_backend_gives_the_local_result(client):
-    joblib = pytest.importorskip("joblib")
     search = GridSearchCV(FFMClassifier(max_iter=2, random_state=0), {"alpha": [0, 0.1]}, cv=2)
     expected = search.fit(X[:5000], y[:5000]).cv_results_["mean_test_score"]
     with joblib.parallel_config(backend="dask"):
@@ -101,6 +102,17 @@ def test_without_a_cluster_and_with_x_val(lazy_validation):
     model = FFMClassifier(max_iter=2, n_buckets=2**14, random_state=0)
     model.fit(*lazy(X[:8000], y[:8000], 2), X_val=X_val, y_val=y_val)
     assert loss(model) == pytest.approx(min(model.validation_loss_))
+
+
+def test_many_replicas_of_correlated_fields_do_not_overshoot(shared, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 16)
+    table = pd.read_csv(shared / "data/ctr/criteo39.csv.gz")
+    model = FFMClassifier(max_iter=5, early_stopping=False, random_state=0)
+    model.fit(*lazy(table[:14_000].drop(columns="label"), table["label"][:14_000], 16))
+    assert model.train_loss_ == sorted(model.train_loss_, reverse=True)
+    rest = table[14_000:]
+    prior = log_loss(rest["label"], np.full(len(rest), rest["label"].mean()))
+    assert log_loss(rest["label"], model.predict_proba(rest.drop(columns="label"))) < 0.9 * prior
 
 
 def test_weights_empty_partitions_and_regression():

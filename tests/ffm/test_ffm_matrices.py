@@ -139,10 +139,15 @@ def test_the_transformer_never_sees_validation_rows(ads):
     assert n_rows_seen() == 700
 
 
+def test_a_transformer_that_only_passes_columns_through(ads):
+    fields = ColumnTransformer([("raw", "passthrough", ["age", "user"])])
+    assert FFMClassifier(fields=fields).fit(*ads).field_names_.tolist() == ["user", "age"]
+
+
 def test_transformers_on_polars(ads):
     pl = pytest.importorskip("polars")
     X, y = ads
-    fields = ColumnTransformer([("words", TokenVectorizer(), "title")], remainder="passthrough")
+    fields = ColumnTransformer([("words", TokenVectorizer(), 0)], remainder="passthrough")
     model = FFMClassifier(fields=fields, max_iter=3, random_state=0)
     other = pl.DataFrame(X.to_dict("list"))
     assert_allclose(model.fit(other, y).predict_proba(other), model.fit(X, y).predict_proba(X))

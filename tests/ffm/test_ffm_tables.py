@@ -165,6 +165,16 @@ def test_hours_and_weekdays_are_learned(table):
     assert model.feature_names_[model.linear_weights_.argmax()] == "when:weekday=6"
 
 
+def test_a_category_dtype_is_categorical_whatever_it_holds(table):
+    X = table[0][["visits", "price"]].astype("category")
+    assert set(fit(X).column_kinds_.values()) == {"categorical"}
+
+
+def test_a_column_of_strings_and_numbers_can_be_fitted():
+    X = pd.DataFrame({"code": ["007", "007", 7, "7", 12]})
+    assert set(fit(X).feature_names_) == {"code=<rare>", "code=007", "code=7"}
+
+
 def test_column_kinds_override(table):
     kinds = {"userId": "numeric", "visits": "categorical", 0: "drop"}
     chosen = fit(table[0], column_kinds=kinds).column_kinds_
