@@ -8,6 +8,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count, filterfalse, islice
@@ -21,6 +22,7 @@ from skltext.embedding._formats import FormatError, detect_format, read_blocks
 from skltext.embedding._table import show
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_CHUNK_BYTES = 1 << 20
 _SNIFFED_BYTES = 1 << 16
 _QUIET_SECONDS = 2
 
@@ -101,9 +103,10 @@ def read_rows(
     with (
         source.open() as (stream, file),
         progress_bar(source.path.name, total=total, show=progress, **options) as bar,
+        ThreadPoolExecutor(1) as reader,
     ):
         try:
-            for words, matrix in read_blocks(stream, source.format):
+            for words, matrix in read_blocks(_read_ahead(stream, reader), source.format):
                 if source.encoding != "utf-8":
                     words = [_recode(word, source.encoding) for word in words]
                 room = source.limit and source.limit - len(keys)
@@ -122,6 +125,14 @@ def read_rows(
         if not keys:
             raise FormatError("it holds no vectors")
     return list(islice(keys, source.limit)), size
+
+
+def _read_ahead(stream: IO[bytes], reader: Executor) -> Iterator[bytes]:
+    """The stream's chunks. Each is read and decompressed while the one before is parsed."""
+    coming = reader.submit(stream.read, _CHUNK_BYTES)
+    while chunk := coming.result():
+        coming = reader.submit(stream.read, _CHUNK_BYTES)
+        yield chunk
 
 
 def _recode(word: bytes, encoding: str) -> bytes:

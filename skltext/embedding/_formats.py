@@ -1,11 +1,11 @@
-"""The text and binary formats of word vectors, read in blocks from a stream of bytes."""
+"""The text and binary formats of word vectors, read from chunks of bytes."""
 
 import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from statistics import median_low
-from typing import IO
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from skltext.embedding._table import MAX_WORDS, first_bad_row, show
 
 Block = tuple[list[bytes], np.ndarray]  # words and their vectors
 
-BLOCK_BYTES = 1 << 20
 MAX_ROW_BYTES = 1 << 24
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*[\r\n]")
@@ -55,14 +54,14 @@ def detect_format(head: bytes) -> str:
     return "binary" if header and not _is_text(head[header.end() :], int(header[2])) else "text"
 
 
-def read_blocks(stream: IO[bytes], format: str) -> Iterator[Block]:
+def read_blocks(chunks: Iterator[bytes], format: str) -> Iterator[Block]:
     """Yield a file's rows. Those before a fault come first, so a caller may stop short of it."""
-    head = stream.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+    head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
     if format == "text":
-        return _read_text(stream, head)
+        return _read_text(chunks, head)
     if not (header := _HEADER.match(head)):
         raise FormatError("the binary format starts with the number of words and their size")
-    return _read_binary(stream, head[header.end() :], *_stated_shape(header))
+    return _read_binary(chunks, head[header.end() :], *_stated_shape(header))
 
 
 def _stated_shape(header: re.Match[bytes]) -> tuple[int, int]:
@@ -83,7 +82,7 @@ def _is_text(body: bytes, size: int) -> bool:
     return 2 * sum(len(end) == 2 and bool(_NUMBER.fullmatch(end[1])) for end in ends) >= len(ends)
 
 
-def _read_binary(stream: IO[bytes], data: bytes, n_words: int, size: int) -> Iterator[Block]:
+def _read_binary(chunks: Iterator[bytes], data: bytes, n_words: int, size: int) -> Iterator[Block]:
     width, seen, last = 4 * size, 0, b""
     while True:
         words, vectors, at = [], [], 0
@@ -102,7 +101,7 @@ def _read_binary(stream: IO[bytes], data: bytes, n_words: int, size: int) -> Ite
             raise FormatError(f"the vector of {show(words[bad])} holds NaN or infinity")
         seen += len(words)
         last = words[-1] if words else last
-        more = stream.read(BLOCK_BYTES)
+        more = next(chunks, b"")
         data = data[at:] + more
         if seen == n_words:
             if data.strip():
@@ -124,10 +123,10 @@ def _cut_off(where: str, seen: int, n_words: int) -> str:
     )
 
 
-def _read_text(stream: IO[bytes], head: bytes) -> Iterator[Block]:
+def _read_text(chunks: Iterator[bytes], head: bytes) -> Iterator[Block]:
     size = n_words = seen = line = 0
     last = b""
-    for data, unfinished in _whole_lines(stream, head):
+    for data, unfinished in _whole_lines(chunks, head):
         if not size:
             if not data.strip():
                 line += data.count(b"\n")
@@ -137,13 +136,12 @@ def _read_text(stream: IO[bytes], head: bytes) -> Iterator[Block]:
             data = data[start:]
         while data:
             values, lines = _parse(data, size, len(data) // (2 * size) + 1)
-            words, rows, fault = _name_rows(data, values, lines, line)
+            words, values, fault = _name_rows(data, values, lines, line)
             data = data[lines[-1, 2] :]
             line += len(lines)
             if unfinished and words and not (fault or data) and _lacks_digits(head, unfinished):
                 fault = f"it is cut off in the last value of line {line:,} ({show(words.pop())})"
-                rows.pop()
-            yield words, values[: len(rows)] if len(rows) == len(lines) else values[rows]
+            yield words, values[: len(words)]
             if fault:
                 raise FormatError(fault)
             seen += len(words)
@@ -152,12 +150,12 @@ def _read_text(stream: IO[bytes], head: bytes) -> Iterator[Block]:
         raise FormatError(_cut_off(f"after line {line:,} ({show(last)})", seen, n_words))
 
 
-def _whole_lines(stream: IO[bytes], data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def _whole_lines(chunks: Iterator[bytes], data: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Yield blocks that end in a line feed, each with its last line if the file left that open."""
     # Elsewhere only a line feed ends a line: real words hold every other separator.
     separator = b"\r" if b"\r" in data and b"\n" not in data.rstrip() else b"\n"
     while True:
-        more = stream.read(BLOCK_BYTES)
+        more = next(chunks, b"")
         data = data.replace(separator, b"\n")
         end = data.rfind(b"\n") + 1
         if not more:
@@ -173,7 +171,7 @@ def _parse(data: bytes, size: int, max_lines: int) -> tuple[np.ndarray, np.ndarr
     from skltext.embedding._parse import POWERS, parse_lines
 
     values = np.zeros((max_lines, size), np.float32)
-    lines = np.empty((max_lines, 3), np.int64)
+    lines = np.empty((max_lines, 4), np.int64)
     n_lines = parse_lines(np.frombuffer(data, np.uint8), POWERS, values, lines)
     return values[:n_lines], lines[:n_lines]
 
@@ -197,29 +195,32 @@ def _layout(data: bytes) -> tuple[int, int, int]:
 
 def _name_rows(
     data: bytes, values: np.ndarray, lines: np.ndarray, lines_before: int
-) -> tuple[list[bytes], list[int], str]:
-    """The words of the parsed lines up to the first fault, their rows, and that fault."""
+) -> tuple[list[bytes], np.ndarray, str]:
+    """The words and vectors of the parsed lines up to the first fault, and that fault."""
     size = values.shape[1]
-    bad = first_bad_row(values)
-    words: list[bytes] = []
-    rows: list[int] = []
-    end = 0
-    for row, (word_end, count, next_start) in enumerate(zip(*lines.T.tolist(), strict=True)):
-        start, end = end, next_start
-        word = data[start:word_end]
-        if count != size or row == bad or 32 in word or 9 in word:
-            line = data[start:end].strip(_BLANKS)
-            if not line:
-                continue
-            if count > size:  # The word ends in a number, as in "route 66".
-                word = line.rsplit(None, size)[0]
-                values[row] = np.roll(values[row], size - count)
-            word = word.strip(b" \t")
-            if problem := _problem(line, word, count, size, row == bad):
-                return words, rows, f"line {lines_before + row + 1:,} ({show(line)}) {problem}"
-        words.append(word)
-        rows.append(row)
-    return words, rows, ""
+    word_ends, counts, ends, field_ends = lines.T
+    starts = [0, *ends[:-1].tolist()]
+    words = [data[start:end] for start, end in zip(starts, word_ends.tolist(), strict=True)]
+    kept = (counts == size) & (word_ends == field_ends)  # A plain word and its values.
+    if (bad := first_bad_row(values)) is not None:
+        kept[bad] = False
+    fault = ""
+    for row in (~kept).nonzero()[0].tolist():
+        line, count = data[starts[row] : ends[row]].strip(_BLANKS), int(counts[row])
+        if not line:
+            continue
+        if count > size:  # The word ends in a number, as in "route 66".
+            words[row] = line.rsplit(None, size)[0]
+            values[row] = np.roll(values[row], size - count)
+        words[row] = words[row].strip(b" \t")
+        if problem := _problem(line, words[row], count, size, row == bad):
+            fault = f"line {lines_before + row + 1:,} ({show(line)}) {problem}"
+            kept[row:] = False
+            break
+        kept[row] = True
+    if not kept.all():
+        words, values = list(compress(words, kept.tolist())), values[kept]
+    return words, values, fault
 
 
 def _problem(line: bytes, word: bytes, count: int, size: int, overflows: bool) -> str:

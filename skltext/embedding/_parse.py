@@ -12,8 +12,8 @@ def parse_lines(data: np.ndarray, powers: np.ndarray, values: np.ndarray, lines:
     """Read the run of numbers that ends each line of ``data``, whose last byte is a line feed.
 
     Stops when ``values`` is full and returns the number of lines. For each, ``lines`` gets where
-    the text before the numbers ends, how many numbers follow, and where the next line starts.
-    A run longer than a row of ``values`` wraps around in it.
+    the text before the numbers ends, how many numbers follow, where the next line starts, and
+    where its first field ends. A run longer than a row of ``values`` wraps around in it.
     """
     # Unsigned positions spare every access the test for a negative index.
     one = np.uint64(1)
@@ -24,6 +24,7 @@ def parse_lines(data: np.ndarray, powers: np.ndarray, values: np.ndarray, lines:
         while byte != 32 and byte != 9 and byte != 10:  # The first field is never a value.
             at += one
             byte = data[at]
+        lines[row, 3] = at
         word_end = at
         count = 0
         column = 0

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skltext import WordVectors
-from skltext.embedding import _formats, _table
+from skltext.embedding import _files, _formats, _table
 
 ODD_WORDS = [
     *[
@@ -111,7 +111,7 @@ def test_one_dimension_without_header(save):
 @pytest.mark.parametrize("binary", [False, True])
 @pytest.mark.parametrize("block", [23, 64, 1000])
 def test_rows_across_blocks(block, binary, make_vectors, save, assert_same, monkeypatch):
-    monkeypatch.setattr(_formats, "BLOCK_BYTES", block)
+    monkeypatch.setattr(_files, "_CHUNK_BYTES", block)
     expected = make_vectors(200, size=9)
     assert_same(WordVectors.load(save(expected, header=True, binary=binary)), expected)
 
@@ -294,8 +294,6 @@ def test_bad_arguments(save, tmp_path):
 
 
 def test_progress_shows_on_long_loads_only(save, capsys, monkeypatch):
-    from skltext.embedding import _files
-
     path = save(GOOD)
     WordVectors.load(path, cache=False)
     monkeypatch.setattr(_files, "_QUIET_SECONDS", 0)
