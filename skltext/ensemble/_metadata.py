@@ -117,5 +117,9 @@ def accepts(function: Any, name: str) -> bool:
 
 
 def _learns_from_y(step: Any) -> bool:
-    parts = (step, *step.get_params().values())
-    return any(get_tags(part).target_tags.required for part in filter(has_tags, parts))
+    """Whether a step, or one inside it, says so in its tags or cannot be fitted without ``y``."""
+    for part in filter(has_tags, (step, *step.get_params().values())):
+        y = inspect.signature(part.fit).parameters.get("y") if hasattr(part, "fit") else None
+        if get_tags(part).target_tags.required or (y is not None and y.default is y.empty):
+            return True
+    return False

@@ -376,3 +376,17 @@ def test_early_stopping_never_takes_the_only_group_of_a_class(seed):
         [("xgb", booster)], cv=splits, test_predictions="refit", random_state=seed
     )
     assert stack.fit(X, y, groups=groups).estimators_["xgb"][0].n_classes_ == 4
+
+
+def test_a_home_made_encoder_does_not_see_the_rows_for_early_stopping():
+    class Encoder(TransformerMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.n_rows_ = len(y)
+            return self
+
+        def transform(self, X):
+            return X
+
+    booster = pytest.importorskip("xgboost").XGBClassifier(n_estimators=2, early_stopping_rounds=1)
+    stack = StackingEnsembler([("xgb", make_pipeline(Encoder(), booster))], cv=2).fit(X, Y)
+    assert stack.estimators_["xgb"][0][0].n_rows_ == pytest.approx(0.9 * N / 2, abs=1)
