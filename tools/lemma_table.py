@@ -26,7 +26,7 @@ INVARIABLE = {
     "per", "via", "upon", "onto", "toward", "towards", "unless", "since", "although", "though",
     "whether", "without", "within", "among", "amongst", "beside", "whose", "whoever", "whichever",
     "whenever", "wherever", "whereas", "anyone", "anybody", "anything", "everyone", "everybody",
-    "everything", "someone", "something", "oh", "hey", "etc",
+    "everything", "someone", "something", "oh", "hey", "oops", "whoops", "etc",
 }  # fmt: skip
 # Stop words that are also names or ordinary nouns.
 OPEN_CLASS = {"will", "don", "ma", "won", "haven", "shan", "being", "further"}
@@ -191,10 +191,12 @@ def build(counts, irregular, names, individuals, stop_words):
         found = readings.get(form, {})
         flags = flags_of(form, found, names, openers)
         candidates = {lemma for lemma, _ in found}
+        # "williams" is a name of its own, and "vegas" and "nhs" are no plurals of names.
+        is_single = len(form) <= 3 or any(lemma.capitalize() in individuals for lemma in candidates)
         if form in function_words:
             flags = flags & codes.IS_ACRONYM | codes.IS_COMMON | codes.IS_FUNCTION_WORD
             lemmas = [CLOSED_CLASS.get(form, form)] * codes.NAME
-        elif not flags & codes.IS_COMMON and form in candidates:  # "williams", not "william"
+        elif not flags & codes.IS_COMMON and (form in candidates or is_single):
             lemmas = [form] * codes.NAME
         elif len(candidates) == 1:
             fixed = [choose(form, found, column) for column in codes.COLUMN_OF_POS.values()]

@@ -20,11 +20,15 @@ _LISTED = {
     **dict.fromkeys(contractions.RUN_TOGETHER, codes.IS_WORD | codes.IS_INFORMAL),
     **dict.fromkeys(contractions.NEED_CONTEXT, codes.IS_WORD | codes.NEEDS_CONTEXT),
 }
+_LISTED |= {
+    word: _LISTED.get(word, codes.IS_WORD) | codes.OPENS_OBJECT
+    for word in contractions.OBJECT_OPENERS
+}
 
 
 def best_lemmas(corpus: Corpus, pos: str, split_contractions: bool) -> Corpus:
     """The corpus with each word replaced by its lemma."""
-    from skltext.text._lemma_kernels import find_names
+    from skltext.text._lemma_kernels import correct_columns
 
     table = load_lemma_table()
     words = _Words(table, corpus)
@@ -36,7 +40,7 @@ def best_lemmas(corpus: Corpus, pos: str, split_contractions: bool) -> Corpus:
     else:
         tags = None
         columns, fallback = np.full(len(ids), codes.NAME, np.uint8), codes.COLUMN_OF_POS[pos]
-    find_names(ids, offsets, words.flags, columns, fallback)
+    correct_columns(ids, offsets, words.flags, columns, fallback)
 
     entries, entry_columns, lemma_ids = label_pairs(
         ids, columns, len(words.tokens), codes.N_COLUMNS
@@ -147,7 +151,8 @@ def _look_up(words: _Words, entries: np.ndarray, columns: np.ndarray) -> list[st
     rows = words.rows[entries]
     found, known_lemmas = words.table.lemmas(rows, columns)
     lemmas[found] = known_lemmas
-    unknown = (rows < 0) & (columns != codes.NAME)
+    informal = words.flags[entries] & codes.IS_INFORMAL != 0  # "shes", left whole, is no plural.
+    unknown = (rows < 0) & (columns != codes.NAME) & ~informal
     lemmas[unknown] = list(map(words.table.guess, lemmas[unknown], columns[unknown].tolist()))
     return lemmas.tolist()
 

@@ -14,19 +14,22 @@ _PREPOSITIONS = {
     "of", "in", "on", "at", "to", "for", "from", "with", "by", "into", "about", "through", "under",
     "over",
 }  # fmt: skip
-_OBJECT_OPENERS = {
+OBJECT_OPENERS = {
     "me", "you", "him", "her", "it", "us", "them", "the", "a", "an", "my", "your", "his", "our",
     "their",
 }  # fmt: skip
 _NEGATED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}  # Before "n't".
 _AUXILIARIES = {
     "do", "does", "did", "is", "are", "was", "were", "has", "have", "had", "could", "would",
-    "should", "ca", "wo", "ai",
+    "should", "must", "need", "ca", "wo", "ai",
 }  # fmt: skip
 # Contractions without an apostrophe. "ill", "id", "were", "well" and "its" are words of their own.
 RUN_TOGETHER = {
     **{f"{verb}nt": (_NEGATED.get(verb, verb), "n't") for verb in _AUXILIARIES},
-    **{f"{word}s": (word, "'s") for word in ("he", "she", "that", "there", "what")},
+    **{f"{word}s": (word, "'s") for word in ("he", "she", "that", "there", "here", "what", "who")},
+    **{f"{word}ve": (word, "'ve") for word in ("you", "we", "they", "could", "would", "should")},
+    **{f"{word}ll": (word, "'ll") for word in ("you", "it", "they", "that")},
+    **{f"{word}d": (word, "'d") for word in ("you", "they")},
     "im": ("I", "'m"), "ive": ("I", "'ve"), "youre": ("you", "'re"), "theyre": ("they", "'re"),
     "cannot": ("can", "not"), "gonna": ("going", "to"), "wanna": ("want", "to"),
     "gotta": ("got", "to"),
@@ -45,6 +48,7 @@ NEED_CONTEXT = frozenset(
 )
 
 _CONTRACTION = re.compile(r"(.*[^\W\d_])(n't|'(?:s|m|re|ve|ll|d))", re.IGNORECASE)
+_ACRONYMS = re.compile(r"[A-Z]{2,}s")
 _STRETCH = re.compile(r"(([a-z])\2{2,})", re.IGNORECASE | re.ASCII)
 _LONGEST_WORD = 100
 
@@ -59,6 +63,8 @@ def respell(token: str, table: LemmaTable, split: bool) -> tuple[str, ...]:
     straight = token.replace("’", "'")
     if "'" in straight:
         return _split_contraction(straight, split)
+    if _ACRONYMS.fullmatch(token) and not table.has(word, codes.IS_FUNCTION_WORD):
+        return (token[:-1],)
     if table.has(word, codes.IS_NAME | codes.IS_ACRONYM):
         return (token,)
     if word.endswith("in") and token.islower() and table.has(word + "g", codes.IS_FREQUENT):
@@ -103,7 +109,7 @@ def looks_misspelt(table: LemmaTable, before: str, word: str, after: str, later:
     if not before.isalpha():
         return False
     if word == "let's":
-        return after in _OBJECT_OPENERS
+        return after in OBJECT_OPENERS
     if word == "who's":
         return table.has(before, codes.IS_MOSTLY_NOUN)
     if before in _PREPOSITIONS or after == "own" or table.has(after, codes.IS_MOSTLY_NOUN):

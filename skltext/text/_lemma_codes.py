@@ -47,3 +47,5 @@ IS_SHOUTED = 1 << 10  # Two or more letters, all capitals.
 IS_LINK = 1 << 11  # A comma, "&" or "@": no sentence starts after it.
 IS_INFORMAL = 1 << 12  # It may need respelling: "don't", "sooo", "goin".
 NEEDS_CONTEXT = 1 << 13  # Its lemma depends on the words beside it.
+OPENS_OBJECT = 1 << 14  # "me", "the", "your": what a verb may be followed by.
+IN_INITIALS = 1 << 15  # A single letter, or a full stop.

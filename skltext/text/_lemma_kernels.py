@@ -1,9 +1,12 @@
-"""What capitals mean where they stand: shouting, the start of a sentence, or a name."""
+"""What a word's spelling and neighbours say: that it is shouted, a name, an initial or a verb."""
 
 import numpy as np
 
 from skltext._utils.jit import helper, kernel
 from skltext.text import _lemma_codes as codes
+
+_LETTER = codes.IN_INITIALS | codes.IS_WORD
+_CAPITAL = _LETTER | codes.HAS_CAPITAL
 
 
 @kernel
@@ -27,8 +30,12 @@ def add_spelling_flags(spelled: np.ndarray, flags: np.ndarray) -> None:
             dropped_g = i > start + 2 and spelled[i - 2] == ord("i") and spelled[i - 1] == ord("n")
             if (informal or dropped_g) and not flags[token] & codes.IS_COMMON:
                 flags[token] |= codes.IS_INFORMAL
+            if capitals > 1 and small == 1 and spelled[i - 1] == ord("s"):  # DVDs
+                flags[token] |= codes.IS_INFORMAL
         elif i == start + 1 and (first == ord(",") or first == ord("&") or first == ord("@")):
             flags[token] |= codes.IS_LINK
+        if i == start + 1 and (capitals or small or first == ord(".")):
+            flags[token] |= codes.IN_INITIALS
         token, start, capitals, small, informal = token + 1, i + 1, 0, 0, 0
 
 
@@ -43,7 +50,8 @@ def lower_shouting(
             token = ids[i]
             before = flags[ids[i - 1]] if i > start else 0
             after = flags[ids[i + 1]] if i + 1 < stop else 0
-            is_acronym = flags[token] & codes.IS_ACRONYM and not (before | after) & codes.IS_SHOUTED
+            in_shouting = (before | after) & codes.IS_SHOUTED or before & _CAPITAL == _CAPITAL
+            is_acronym = flags[token] & codes.IS_ACRONYM and not in_shouting
             out[i] = token if is_acronym else lowered[token]
 
 
@@ -72,27 +80,46 @@ def _is_name(flags: int, column: int, opens: bool, continues: bool, continued: b
     return not (inflected and frequent)
 
 
+@helper
+def _are_initials(ids: np.ndarray, flags: np.ndarray, i: int, stop: int) -> bool:
+    """Whether "u.s." or "U.S" starts at ``i``. In "miss u. I do" they are words."""
+    if i + 2 >= stop or flags[ids[i + 1]] & _LETTER != codes.IN_INITIALS:
+        return False
+    both = flags[ids[i]] & flags[ids[i + 2]]
+    closed = i + 3 < stop and flags[ids[i + 3]] & _LETTER == codes.IN_INITIALS
+    return both & _LETTER == _LETTER and (closed or both & codes.HAS_CAPITAL != 0)
+
+
 @kernel
-def find_names(
+def correct_columns(
     ids: np.ndarray, offsets: np.ndarray, flags: np.ndarray, columns: np.ndarray, fallback: int
 ) -> None:
-    """Give ``columns`` the value NAME for names alone; a word that loses it gets ``fallback``."""
+    """Give ``columns`` the value NAME for names alone; a word that loses it gets ``fallback``.
+
+    A supposed noun or adjective with an object, as in "stop playing me", is taken for a verb.
+    """
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
-        continues = False
+        continues, last_initial = False, -1
         for i in range(start, stop):
             own = flags[ids[i]]
+            before = flags[ids[i - 1]] if i > start else 0
+            after = flags[ids[i + 1]] if i + 1 < stop else 0
+            if own & after & codes.IN_INITIALS and _are_initials(ids, flags, i, stop):
+                last_initial = i + 2
             is_name = False
             if own & codes.HAS_CAPITAL:
-                before = flags[ids[i - 1]] if i > start else 0
-                after = flags[ids[i + 1]] if i + 1 < stop else 0
                 opens = before & (codes.IS_WORD | codes.IS_LINK) == 0
                 continued = (
                     after & (codes.HAS_CAPITAL | codes.IS_FUNCTION_WORD) == codes.HAS_CAPITAL
                 )
                 is_name = _is_name(own, columns[i], opens, continues, continued)
-            if is_name or not own & codes.IS_WORD:
+            if is_name or i <= last_initial or not own & codes.IS_WORD:
                 columns[i] = codes.NAME
             elif columns[i] == codes.NAME:
                 columns[i] = fallback
+            elif after & ~before & codes.OPENS_OBJECT:
+                modified = i > start and columns[i - 1] == codes.ADJECTIVE
+                if (columns[i] == codes.NOUN or columns[i] == codes.ADJECTIVE) and not modified:
+                    columns[i] = codes.GERUND
             continues = is_name

@@ -25,7 +25,17 @@ from skltext.text._tables import load_arrays, unpack_strings
         ("THEY WERE RUNNING IN PARIS", "they be run in PARIS"),
         ("I LOVED it", "I love it"),
         ("the US fights AIDS with NASA", "the US fight AIDS with NASA"),
+        ("I AM here at 5 AM", "I be here at 5 AM"),
+        ("the MPs sold DVDs and TVs", "the MP sell DVD and TV"),
+        ("the U.S. and u.k. miss u. I do", "the U . S . and u . k . miss you . I do"),
+        ("a U.S senator", "a U . S senator"),
+        ("the nhs in vegas, oops", "the nhs in vegas , oops"),
+        # An object shows a verb, unless an article shows a noun
+        ("stop playing me", "stop play I"),
+        ("at the meeting the chair spoke", "at the meeting the chair speak"),
+        ("a new building the city owns", "a new building the city own"),
         # Contractions
+        ("youve won and theyll lose", "you have win and they will lose"),
         ("I don't think I'm dying", "I do not think I be die"),
         ("I CAN’T, he won't, it isn't", "I can not , he will not , it be not"),
         ("It's here and she's been, we'd go", "it be here and she have be , we would go"),
@@ -50,8 +60,8 @@ def test_pieces_from_other_tokenizers():
 
 def test_unsplit_contractions_keep_one_lemma_for_each_token():
     lemmatizer = Lemmatizer(split_contractions=False)
-    assert lemmatizer.transform(["she didn't like dogs, im sure"])[0] == (
-        "she didn't like dog , im sure"
+    assert lemmatizer.transform(["she didn't like dogs, im sure shes sad"])[0] == (
+        "she didn't like dog , im sure shes sad"
     )
 
 

@@ -65,7 +65,7 @@ def test_an_endless_word_is_left_alone():
     ids=str,
 )
 @settings(max_examples=10)
-@given(st.lists(st.text("aeisnlgdy'-_$1İéةً́الوьа ", max_size=30), min_size=20, max_size=20))
+@given(st.lists(st.text("aeisnlgdy'-_$&1İéةً́الوьа ", max_size=30), min_size=20, max_size=20))
 def test_both_routes_end_in_the_same_tokens(params, documents):
     tokenize, stemmer = TweetTokenizer(output="tokens").transform, Stemmer(**params)
     from_lists = stemmer.transform(tokenize(documents))
