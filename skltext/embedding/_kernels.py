@@ -32,13 +32,21 @@ def average(
         for column in range(size):
             total[column] = 0.0
         divisor = 0.0
+        held, held_weight = -1, 0.0  # Adding two rows at a time halves the traffic on total.
         for position in range(offsets[document], offsets[document + 1]):
-            row = rows[ids[position]]
-            if row >= 0:
-                weight = weights[ids[position]]
-                divisor += 1.0 if by_count else weight
-                for column in range(size):
-                    total[column] += weight * matrix[row, column]
+            row, weight = rows[ids[position]], weights[ids[position]]
+            if row < 0:
+                continue
+            divisor += 1.0 if by_count else weight
+            if held < 0:
+                held, held_weight = row, weight
+                continue
+            for column in range(size):
+                total[column] += held_weight * matrix[held, column] + weight * matrix[row, column]
+            held = -1
+        if held >= 0:
+            for column in range(size):
+                total[column] += held_weight * matrix[held, column]
         removed = 0.0
         for component in range(len(components)):
             along = 0.0

@@ -1,7 +1,8 @@
 """From a corpus's tokens to the words and vectors that serve them."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,34 +10,46 @@ from skltext.embedding._table import Table, encode, index
 from skltext.text._corpus import Corpus
 
 
-class Matches(NamedTuple):
-    """For each entry of a corpus's vocabulary, the word that serves it and its row, or -1."""
+@dataclass
+class Matches:
+    """For each entry of a corpus's vocabulary, its row of ``matrix``, or -1."""
 
-    words: list[str]
+    corpus: Corpus
+    lowered: list[int]  # the entries that were found in lower case
     rows: np.ndarray
     matrix: np.ndarray
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The word that serves each entry. A plain mean does without these strings."""
+        words = list(self.corpus.vocabulary)
+        for entry in self.lowered:
+            words[entry] = words[entry].lower()
+        return words
 
 
 def match(table: Table, corpus: Corpus) -> Matches:
     """Look each token up as written, then in lower case, then by its subwords."""
-    words = list(corpus.vocabulary)
-    lines = "\n".join(words)  # No token holds white space.
-    found = table.find_lines(f"{lines}\n{lines.lower()}", 2 * len(words))
-    rows, lower_rows = found[: len(words)], found[len(words) :]
-    if hits := ((rows < 0) & (lower_rows >= 0)).nonzero()[0].tolist():
+    text, size = corpus.spelling.text(), corpus.spelling.size
+    found = table.find_tokens(text + text.lower(), 2 * size)
+    rows, lower_rows = found[:size], found[size:]
+    lowered = ((rows < 0) & (lower_rows >= 0)).nonzero()[0].tolist()
+    if lowered:
         # ":D" is not ":d". The corpus knows which tokens keep their case; none is all letters.
-        odd = [words[i] for i in hits if not words[i].isalpha()]
-        kept = set(corpus.replace(odd).lower_vocabulary()) if odd else ()
-        for i in hits:
-            if words[i] not in kept:
-                words[i], rows[i] = words[i].lower(), lower_rows[i]
-    if table.ngrams is None or (rows >= 0).all():
-        return Matches(words, rows, table.matrix)
-    missing = rows < 0
-    matrix = np.empty((len(rows), table.matrix.shape[1]), np.float32)
-    matrix[~missing] = table.matrix[rows[~missing]]
-    matrix[missing] = table.compose(list(compress(words, missing.tolist())))
-    return Matches(words, np.arange(len(rows)), matrix)
+        bounds = corpus.spelling.bounds.data
+        tokens = [text[bounds[entry] : bounds[entry + 1] - 1] for entry in lowered]
+        if odd := [token for token in tokens if not token.isalpha()]:
+            kept = set(corpus.replace(odd).lower_vocabulary())
+            lowered = list(compress(lowered, (token not in kept for token in tokens)))
+        entries = np.array(lowered, np.int64)
+        rows[entries] = lower_rows[entries]
+    matches = Matches(corpus, lowered, rows, table.matrix)
+    if table.ngrams is not None and (missing := rows < 0).any():
+        matches.rows = np.arange(size)
+        matches.matrix = np.empty((size, table.matrix.shape[1]), np.float32)
+        matches.matrix[~missing] = table.matrix[rows[~missing]]
+        matches.matrix[missing] = table.compose(list(compress(matches.words, missing.tolist())))
+    return matches
 
 
 def reduce_table(table: Table, n_first: int, matches: Matches) -> Table:

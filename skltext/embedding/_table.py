@@ -86,10 +86,10 @@ class Table:
         search(word.encode("utf-8", "surrogatepass"), -1, found, _CRC_LIST, *self._views)
         return found[0]
 
-    def find_lines(self, lines: str, n_lines: int) -> np.ndarray:
-        """The row of the word on each line, or -1."""
-        found = np.empty(n_lines, np.int64)
-        _compiled_search()(lines.encode("utf-8", "surrogatepass"), 10, found, _CRC, *self._arrays)
+    def find_tokens(self, text: str, n_tokens: int) -> np.ndarray:
+        """The row of each of the tokens that spaces separate, or -1."""
+        found = np.empty(n_tokens, np.int64)
+        _compiled_search()(text.encode("utf-8", "surrogatepass"), 32, found, _CRC, *self._arrays)
         return found
 
     def encoded(self, rows: Iterable[int] | None = None) -> Iterator[bytes]:

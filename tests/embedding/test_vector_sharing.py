@@ -41,9 +41,9 @@ def test_lookups_agree_with_a_dict(words, queries):
     assert [vectors[q][0] if q in vectors else None for q in queries] == list(
         map(rows.get, queries)
     )
-    lines = [query for query in queries if "\n" not in query]
-    found = vectors._table.find_lines("\n".join(lines), len(lines))
-    assert found.tolist() == [rows.get(line, -1) for line in lines]
+    tokens = [query for query in queries if " " not in query]
+    found = vectors._table.find_tokens(" ".join(tokens), len(tokens))
+    assert found.tolist() == [rows.get(token, -1) for token in tokens]
 
 
 def test_vectors_cannot_be_changed(make_vectors):
