@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from skltext._utils.columns import Columns, select_columns
-from skltext.ensemble._level import allowed_jobs
+from skltext._utils.cores import count_jobs
 from skltext.ensemble._outputs import Output
 from skltext.ensemble._plan import blame, group_by
 from skltext.ensemble._rows import as_numbers, count_rows, join_columns, may_overwrite, private_copy
@@ -60,7 +60,7 @@ def predict_level(
     if n_jobs in (None, 1) or count_rows(X) < _FEWEST_ROWS_FOR_THREADS:
         outputs: Any = (_predict(*task) for task in tasks)
     else:  # Threads, since sending the fitted models to processes costs more than predicting.
-        parallel = Parallel(allowed_jobs(n_jobs), require="sharedmem", return_as="generator")
+        parallel = Parallel(count_jobs(n_jobs), require="sharedmem", return_as="generator")
         outputs = parallel(delayed(_predict)(*task) for task in tasks)
     totals: dict[str, Any] = {model.name: 0 for model in models}
     for output in outputs:

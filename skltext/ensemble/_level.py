@@ -1,6 +1,5 @@
 """Fitting one level on all folds, from the cache or in parallel."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skltext import __version__
 from skltext._utils.columns import Columns
+from skltext._utils.cores import count_jobs
 from skltext.ensemble._cache import Cache, NotStored
 from skltext.ensemble._fingerprint import file_state, fingerprint
 from skltext.ensemble._fold_fit import FoldResult, Job, fit_fold
@@ -51,7 +51,7 @@ class LevelFitter:
         self.progress.update(len(results))
 
         streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-        n_jobs = allowed_jobs(self.n_jobs) if len(tasks) > 1 else 1
+        n_jobs = count_jobs(self.n_jobs) if len(tasks) > 1 else 1
         parallel = Parallel(n_jobs, return_as="generator" if streams else "list")
         parcels = parallel(delayed(fit_fold)(job, *task) for task in tasks)
         for parcel, (_, names, fold, *_) in zip(parcels, tasks, strict=True):
@@ -70,16 +70,6 @@ class LevelFitter:
         files = [file_state(name) for name in X] if reads_files else None
         config = [get_config()[name] for name in ("transform_output", "enable_metadata_routing")]
         return fingerprint((__version__, config, X, files, target, hold_out))
-
-
-def allowed_jobs(n_jobs: int | None) -> int | None:
-    """Inside a joblib worker, "all cores" means that worker's share of them."""
-    backend = joblib.parallel.get_active_backend()[0]
-    is_nested = backend.nesting_level and getattr(backend, "uses_threads", False)
-    if n_jobs is None or n_jobs > 0 or not is_nested:
-        return n_jobs
-    share = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets this in its worker processes.
-    return max(1, int(share)) if share.isdigit() else 1
 
 
 def _share_equal_steps(results: Results) -> None:

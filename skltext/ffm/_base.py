@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skltext._utils.cores import count_threads
 from skltext._utils.params import check_flags
 from skltext._utils.state import VersionedState
 from skltext.ffm._encoding import (
@@ -23,7 +24,7 @@ from skltext.ffm._frames import as_input, column_names, is_dask, take_rows
 from skltext.ffm._inspection import InspectionMixin
 from skltext.ffm._model import Model, aligned_copy
 from skltext.ffm._targets import Targets, check_some_weight, check_targets, hold_out
-from skltext.ffm._threads import count_threads, thread_team
+from skltext.ffm._threads import thread_team
 from skltext.ffm._training import (
     MAX_REPEATS,
     MIN_ROWS_TO_SPLIT,

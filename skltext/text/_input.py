@@ -8,10 +8,11 @@ from numbers import Number
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 from narwhals import dependencies as frames
 from scipy import sparse
 
+from skltext._utils.cores import count_threads
 from skltext.text._corpus import Corpus
 from skltext.text._spelling import gather, lengths_of, offsets_of, spans
 
@@ -61,7 +62,7 @@ class Documents:
         if len(self) == 1:
             return [function(self._read(0, 1), slice(0, 1))]
         offsets = offsets_of(lengths_of(self.items))
-        threads = 1 if n_jobs is None else effective_n_jobs(n_jobs)
+        threads = count_threads(n_jobs)
         share = max((int(offsets[-1]) + len(self)) // threads + 1, _SMALLEST_THREAD_BLOCK)
         blocks = spans(offsets, min(_BLOCK, share))
 

@@ -76,7 +76,7 @@ def test_workers_give_the_local_result_and_fill_the_cache(backend, tmp_path):
 
 
 def test_a_stack_inside_a_parallel_search_keeps_to_its_share_of_the_cores(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
 
     def on_one_thread(stack, X, y):
         threads = {fit[0].thread_ for fit in stack.estimators_["lr"]}

@@ -16,8 +16,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder
 
 from skltext import FFMClassifier, FFMRegressor
+from skltext._utils.cores import count_threads
 from skltext.datasets import dump_libffm, iter_libffm, make_clicks
-from skltext.ffm._threads import count_threads, thread_team
+from skltext.ffm._threads import thread_team
 
 X, y = make_clicks(120_000, n_fields=12, random_state=0)
 X_TEST, Y_TEST = make_clicks(40_000, n_fields=12, first_row=len(y), random_state=0)
