@@ -56,6 +56,7 @@ TEXT_PREDICTORS = [
 _CLASSIFIERS = [("linear", LogisticRegression()), ("tree", DecisionTreeClassifier(max_depth=3))]
 NUMERIC = [
     FFMClassifier(),
+    FFMClassifier(early_stopping=False, max_iter=20, n_components=5),
     FFMRegressor(),
     StackingEnsembler(_CLASSIFIERS),
     StackingEnsembler([_CLASSIFIERS, [("bayes", GaussianNB())]], test_predictions="refit", cv=3),

@@ -98,3 +98,22 @@ def test_quickstart_on_a_file(example, reviews):
 def test_chinese_reviews(example, reviews):
     assert float(re.search(r"up to 3: accuracy (\S+)", example("chinese_reviews.py"))[1]) > 0.8
     assert "By char" in example("chinese_reviews.py", *reviews)
+
+
+def test_authorship(example, reviews):
+    output = example("authorship.py", reviews[0], "--text", "review", "--label", "mood")
+    assert "stack" in output and "nan" not in output
+
+
+def test_clicks(example):
+    output = example("clicks.py")
+    actual = float(re.search(r"of which (\S+) are clicks", output)[1])
+    inflated, corrected = (
+        float(re.search(rf"{row}.* (\S+)$", output, re.MULTILINE)[1])
+        for row in ("of the negatives", "corrected")
+    )
+    assert abs(corrected - actual) < 0.03 < inflated - actual
+
+
+def test_tweet_sentiment(example):
+    assert "most similar" in example("tweet_sentiment.py")
