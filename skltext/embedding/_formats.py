@@ -139,7 +139,8 @@ def _read_text(chunks: Iterator[bytes], head: bytes) -> Iterator[Block]:
             words, values, fault = _name_rows(data, values, lines, line)
             data = data[lines[-1, 2] :]
             line += len(lines)
-            if unfinished and words and not (fault or data) and _lacks_digits(head, unfinished):
+            ends_open = unfinished and words and not (fault or data)
+            if ends_open and _lacks_digits(head, unfinished, size):
                 fault = f"it is cut off in the last value of line {line:,} ({show(words.pop())})"
             yield words, values[: len(words)]
             if fault:
@@ -251,10 +252,11 @@ def _decimals(field: bytes) -> int:
     return len(number[1] or number[2] or b"") if number else 0
 
 
-def _lacks_digits(head: bytes, last_line: bytes) -> bool:
-    """Whether a file that pads its values to a fixed number of decimals ends in a shorter one."""
-    *others, last = last_line.split()[1:] or [b""]
-    others += [line.split()[-1] for line in head.split(b"\n", 200)[1:-1] if line.strip()]
+def _lacks_digits(head: bytes, last_line: bytes, size: int) -> bool:
+    """Whether the last value ends at its point, or is shorter than the file pads its values to."""
+    rows = [line.split() for line in [*head.split(b"\n", 1 + 1000 // size)[:-1], last_line]]
+    *others, last = [value for row in rows if len(row) > size for value in row[-size:]] or [b""]
     widths = set(map(_decimals, others))
     padded = len(widths) == 1 and any(re.search(rb"\.\d+0$", value) for value in others)
-    return padded and _decimals(last) < widths.pop()
+    shorter = bool(widths) and _decimals(last) < min(widths)
+    return shorter and (padded or last.endswith(b"."))

@@ -189,6 +189,8 @@ GOOD = b"a 0.10 0.20 0.30\nb 0.40 0.50 0.60\n"
         (GOOD + b"c 0.1 1e39 0.3\n", "line 3 .* too large"),
         (GOOD + b"c 0.10 0.20 -", "line 3 .* '-' where"),
         (GOOD + b"c 0.10 0.20 0.3", r"cut off in the last value of line 3 \('c'\)"),
+        (b"a 0.10 0.21\nb 0.31 0.41\nc 0.51 0.6", "cut off in the last value of line 3"),
+        (b"a 0.1 0.215\nb 0.31 -1.", "cut off in the last value of line 2"),
         (b"3 3\n" + GOOD, r"cut off after line 3 \('b'\), with 2 of the 3"),
         (b"2 4\n" + GOOD, "line 2 .* only 3 of 4"),
         (b"2 0\n" + GOOD, "size of a vector"),
