@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """The folder that gets this test's cache entries."""
+    """An empty cache, for a test that looks at the entries."""
     monkeypatch.setenv("SKLTEXT_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path / "cache" / "vectors"
 
