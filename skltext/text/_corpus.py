@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from skltext.text import _kinds as kinds
-from skltext.text._characters import COMPOSING, WHITE_SPACE, table_of
+from skltext.text._characters import CHINESE, COMPOSING, WHITE_SPACE, table_of
 from skltext.text._reading import (
     intern_chunks,
     kinds_of,
@@ -96,9 +96,10 @@ class Corpus:
         """The kind of each vocabulary entry: a constant of ``_kinds``, as uint8."""
         return kinds_of(self.spelling)
 
-    def select(self, mask: np.ndarray) -> list[str]:
-        """The vocabulary entries where ``mask`` is true."""
-        return list(compress(self.vocabulary, mask.tolist()))
+    @property
+    def keeps_case(self) -> np.ndarray:
+        """Which vocabulary entries are never lower-cased: URLs and emoticons."""
+        return (self.kinds == kinds.URL) | (self.kinds == kinds.EMOTICON)
 
     def lower_vocabulary(self) -> list[str]:
         """The vocabulary in lower case, but for URLs and emoticons."""
@@ -106,8 +107,7 @@ class Corpus:
         lower_text = text.lower()
         lowered = split_tokens(lower_text)
         if lower_text != text:
-            cased = (self.kinds == kinds.URL) | (self.kinds == kinds.EMOTICON)
-            for index in cased.nonzero()[0].tolist():
+            for index in self.keeps_case.nonzero()[0].tolist():
                 lowered[index] = text[bounds[index] : bounds[index + 1] - 1]
         return lowered
 
@@ -117,15 +117,11 @@ class Corpus:
 
     def replace_where(self, mask: np.ndarray, function: Callable[[list[str]], list[str]]) -> Corpus:
         """Pass the vocabulary entries where ``mask`` is true through ``function``, in one call."""
-        entries = mask.nonzero()[0].astype(np.int32)
-        return self._respell(entries, function(split_tokens(self.spelling.take(entries).text())))
+        entries = mask.nonzero()[0]
+        return self._respell(entries, function(self.spelling.strings(entries)))
 
     def _respell(self, entries: np.ndarray, tokens: list[str]) -> Corpus:
-        size = self.spelling.size
-        rows = np.arange(size, dtype=np.int32)
-        rows[entries] = np.arange(size, size + len(entries))
-        both = self.spelling.followed_by(Spelling.of(tokens))
-        return Corpus(both.take(rows), self.ids, self.offsets)
+        return Corpus(self.spelling.replace(entries, tokens), self.ids, self.offsets)
 
     def keep(self, mask: np.ndarray) -> Corpus:
         """Keep the tokens whose vocabulary entry is true in ``mask``."""
@@ -149,6 +145,24 @@ class Corpus:
         rows[entries] = np.arange(size, size + len(entries))
         tokens = self.spelling.followed_by(pieces.spelling)
         return self.expand(Corpus(tokens, *gather(ids, offsets, rows)))
+
+    def rewrite(self, entries: np.ndarray, function: Callable[[str], str]) -> Corpus:
+        """Put what ``function`` makes of these vocabulary entries, read anew, in their place."""
+        if not len(entries):
+            return self
+        texts = list(map(function, self.spelling.strings(entries)))
+        return self.substitute(entries, Corpus.from_strings(texts))
+
+    def by_grammar(self) -> Corpus:
+        """The same documents, with supplied tokens read as strings would be."""
+        return self.expand(Corpus.from_strings(self.vocabulary)) if self.supplied else self
+
+    def cut_chinese(self, cut: Callable[[str], Iterable[str]] = iter) -> Corpus:
+        """Cut each run of Chinese, by default into characters."""
+        entries = self.spelling.holding(table_of(CHINESE))
+        if len(entries):
+            entries = entries[kinds_of(self.spelling.take(entries)) == kinds.WORD]
+        return self.rewrite(entries, lambda run: " ".join(cut(run)))
 
     def compact(self) -> Corpus:
         """The same documents, with a vocabulary that holds each of their tokens once."""

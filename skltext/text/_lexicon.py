@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from itertools import repeat
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -17,16 +16,19 @@ from sklearn.utils.validation import check_is_fitted
 from skltext._utils.params import check_flags
 from skltext.text import _kinds as kinds
 from skltext.text._base import TextEstimator
+from skltext.text._characters import table_of
 from skltext.text._corpus import Corpus
 from skltext.text._input import Documents
 from skltext.text._lexicon_file import read_lexicon
-from skltext.text._negations import is_english_negation
-from skltext.text._tokenizer import TweetTokenizer
+from skltext.text._negations import ENGLISH_NEGATIONS, is_english_negation
+from skltext.text._reading import positions_in
+from skltext.text._spelling import Spelling
 
 _LONGEST_PHRASE = 100  # tokens
 _SELECTORS = re.compile("(?<=.)[\ufe0e\ufe0f]")
 _SKIN_TONES = re.compile("(?<=.)[\U0001f3fb-\U0001f3ff]")
-_CLAUSE_ENDS = frozenset([*".,;:!?…–—。，；！？", "but", "however"])
+_CLAUSE_ENDS = ". , ; : ! ? … – — 。 ， ； ！ ？ but however"
+_NEGATIONS = " ".join(ENGLISH_NEGATIONS)
 
 
 class LexiconScorer(TextEstimator):
@@ -112,8 +114,8 @@ class LexiconScorer(TextEstimator):
 
     def _fit(self, documents: Documents) -> None:
         lexicon = _entries(self.lexicon)
-        entries = _cut(Corpus.from_strings(list(lexicon)))
-        phrases = entries.replace(_keys(entries)).to_lists()
+        entries = Corpus.from_strings(list(lexicon)).cut_chinese()
+        phrases = Corpus(_keys(entries), entries.ids, entries.offsets).to_lists()
         symbols: dict[str, int] = {}
         for entry, phrase in zip(lexicon, phrases, strict=True):
             if not 1 <= len(phrase) <= _LONGEST_PHRASE:
@@ -136,19 +138,17 @@ class LexiconScorer(TextEstimator):
         self.lexicon_ = lexicon
 
     def _transform_corpus(self, corpus: Corpus) -> np.ndarray:
-        from skltext.text._lexicon_kernels import CLAUSE_END, NEGATION, score_documents
+        from skltext.text._lexicon_kernels import score_documents
 
-        corpus = _cut(corpus)
-        keys = _keys(corpus)
-        symbols = np.fromiter(map(self._symbols.get, keys, repeat(0)), np.int32, len(keys))
-        for entry in ((corpus.kinds == kinds.EMOJI) & (symbols == 0)).nonzero()[0].tolist():
-            symbols[entry] = self._symbols.get(_SKIN_TONES.sub("", keys[entry]), 0)
-        roles = np.zeros(len(keys), dtype=np.uint8)
-        if self.negation:
-            # An emoticon or an emoji speaks for itself: "not again :(" is no happier for the "not".
-            roles[(corpus.kinds == kinds.EMOTICON) | (corpus.kinds == kinds.EMOJI)] = CLAUSE_END
-            roles[[key in _CLAUSE_ENDS or key.startswith("..") for key in keys]] = CLAUSE_END
-            roles[list(map(is_english_negation, keys))] = NEGATION
+        # Entries and documents are cut alike.
+        corpus = corpus.by_grammar().cut_chinese()
+        keys, listed = _keys(corpus), " ".join(self._symbols)
+        symbols = positions_in(listed, keys) + 1
+        unlisted = ((corpus.kinds == kinds.EMOJI) & (symbols == 0)).nonzero()[0]
+        if len(unlisted):
+            plain = Spelling.of(_SKIN_TONES.sub("", emoji) for emoji in keys.strings(unlisted))
+            symbols[unlisted] = positions_in(listed, plain) + 1
+        roles = _roles(keys, corpus.kinds) if self.negation else np.zeros(keys.size, np.uint8)
         totals = np.zeros((len(corpus), 3))
         trie = _read_only(self._edges), _read_only(self._scores)
         window = int(self.negation_window)
@@ -182,19 +182,30 @@ def _entries(lexicon: Any) -> dict[str, float]:
     return {str(entry): float(score) for entry, score in entries.items()}
 
 
-def _cut(corpus: Corpus) -> Corpus:
-    """Cut entries and documents alike: supplied tokens by the grammar, Chinese by character."""
-    if corpus.supplied or not all(map(str.isascii, corpus.vocabulary)):
-        return TweetTokenizer()._transform_corpus(corpus)
-    return corpus
-
-
-def _keys(corpus: Corpus) -> list[str]:
+def _keys(corpus: Corpus) -> Spelling:
     """The vocabulary as it is matched: in lower case, and emoji without their style selectors."""
-    keys = corpus.lower_vocabulary()
-    for entry in (corpus.kinds == kinds.EMOJI).nonzero()[0].tolist():
-        keys[entry] = _SELECTORS.sub("", keys[entry])
-    return keys
+    keys = Spelling.of_text(corpus.spelling.text().lower())
+    entries = (corpus.keeps_case | (corpus.kinds == kinds.EMOJI)).nonzero()[0]
+    written = corpus.spelling.strings(entries)
+    return keys.replace(entries, [t if t.isascii() else _SELECTORS.sub("", t) for t in written])
+
+
+def _roles(keys: Spelling, key_kinds: np.ndarray) -> np.ndarray:
+    """Which of the keys start a negation, and which end one."""
+    from skltext.text._lexicon_kernels import CLAUSE_END, NEGATION
+
+    roles = np.zeros(keys.size, dtype=np.uint8)
+    # An emoticon or an emoji speaks for itself: "not again :(" is no happier for the "not".
+    roles[(key_kinds == kinds.EMOTICON) | (key_kinds == kinds.EMOJI)] = CLAUSE_END
+    roles[positions_in(_CLAUSE_ENDS, keys) >= 0] = CLAUSE_END
+    roles[positions_in(_NEGATIONS, keys) >= 0] = NEGATION
+    entries = keys.holding(table_of("[.']"))
+    for entry, key in zip(entries.tolist(), keys.strings(entries), strict=True):
+        if key.startswith(".."):
+            roles[entry] = CLAUSE_END
+        elif is_english_negation(key):
+            roles[entry] = NEGATION
+    return roles
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from html.entities import html5
 from itertools import chain
 
@@ -88,15 +89,31 @@ def intern_chunks(chunks: Iterable[Chunk]) -> tuple[Spelling, np.ndarray, np.nda
             )
             known_bounds[0] = 0
             if n_known:
-                intern(*old, slots, known, known_bounds, 0, np.empty(n_known, np.int32))
+                intern(*old, slots, known, known_bounds, 0, np.empty(n_known, np.int32), True)
         ids = np.empty(len(bounds) - 1, np.int32)
-        n_known = intern(codes, bounds, slots, known, known_bounds, n_known, ids)
+        n_known = intern(codes, bounds, slots, known, known_bounds, n_known, ids, True)
         all_offsets.append(offsets[1:] + n_tokens if all_ids else offsets)
         all_ids.append(ids)
         n_codes, n_tokens = known_bounds[n_known], n_tokens + len(ids)
     if len(all_ids) > 1:
         ids, offsets = np.concatenate(all_ids), np.concatenate(all_offsets)
     return Spelling(known[: n_codes + SPARE], known_bounds[: n_known + 1]), ids, offsets
+
+
+def positions_in(listed: str, tokens: Spelling) -> np.ndarray:
+    """Each token's position in ``listed``, or -1. That is distinct tokens, joined by spaces."""
+    ids = np.empty(tokens.size, np.int32)
+    kernels().intern(*tokens, *_hash_table(listed), 0, ids, False)
+    return ids
+
+
+@lru_cache(maxsize=16)
+def _hash_table(listed: str) -> tuple[np.ndarray, ...]:
+    tokens = Spelling.of(listed.split())
+    slots = np.zeros(4 << tokens.size.bit_length(), np.int32)
+    table = slots, np.zeros_like(tokens.codes), np.zeros_like(tokens.bounds)
+    kernels().intern(*tokens, *table, 0, np.empty(tokens.size, np.int32), True)
+    return table
 
 
 def _window(offsets: np.ndarray, first: int, stop: int) -> np.ndarray:

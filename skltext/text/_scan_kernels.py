@@ -184,8 +184,9 @@ def intern(
     known_bounds: Array,
     n_known: int,
     ids: Array,
+    growing: bool,
 ) -> int:
-    """Find the id of each token, adding new ones to the known ones; return their new number.
+    """Find the id of each token; return the number of known ones. A new one joins them, or gets -1.
 
     ``slots`` is an open-addressing table of id + 1, a power of two in size and never full.
     """
@@ -206,7 +207,7 @@ def intern(
             if i >= stop:
                 break
             slot = (slot + _ONE) & mask
-        if slots[slot] == 0:
+        if slots[slot] == 0 and growing:
             i, j = start, u64(known_bounds[n_known])
             n_known += 1
             slots[slot], known_bounds[n_known] = n_known, j + stop - start

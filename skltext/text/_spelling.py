@@ -27,7 +27,12 @@ class Spelling(NamedTuple):
     @classmethod
     def of(cls, tokens: Iterable[str]) -> Spelling:
         """Spell tokens, or runs of tokens that are already joined by spaces."""
-        codes = encode(" ".join(chain(tokens, ["." * SPARE])))
+        return cls.of_text(" ".join(chain(tokens, [""])))
+
+    @classmethod
+    def of_text(cls, text: str) -> Spelling:
+        """Spell the tokens of a text in which a space follows each."""
+        codes = encode(text + "." * SPARE)
         return cls(codes, kernels().find_bounds(codes))
 
     @property
@@ -46,6 +51,18 @@ class Spelling(NamedTuple):
     def take(self, rows: np.ndarray) -> Spelling:
         """These tokens, in this order."""
         return Spelling(*kernels().gather(*self, rows, SPARE))
+
+    def strings(self, rows: np.ndarray) -> list[str]:
+        """These tokens, as strings."""
+        return split_tokens(self.take(rows.astype(np.int32)).text()) if len(rows) else []
+
+    def replace(self, rows: np.ndarray, tokens: list[str]) -> Spelling:
+        """Put ``tokens[i]`` in place of token ``rows[i]``."""
+        if not tokens:
+            return self
+        order = np.arange(self.size, dtype=np.int32)
+        order[rows] = np.arange(self.size, self.size + len(rows))
+        return self.followed_by(Spelling.of(tokens)).take(order)
 
     def followed_by(self, other: Spelling) -> Spelling:
         """The tokens of both."""

@@ -7,12 +7,13 @@ import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
 
-import numpy as np
-
 from skltext._utils.params import check_flags, check_option
 from skltext.text._base import TokenTransformer
+from skltext.text._characters import table_of
 from skltext.text._corpus import Corpus
 from skltext.text._negations import NEGATING_STOP_WORDS, is_english_negation
+from skltext.text._reading import positions_in
+from skltext.text._spelling import Spelling
 from skltext.text._tables import DATA
 
 
@@ -72,24 +73,31 @@ class StopWordFilter(TokenTransformer):
         return _own_words(tuple(words), self.keep_negations)
 
     def _transform_corpus(self, corpus: Corpus) -> Corpus:
-        words, keys = self._words(), _fold(corpus.vocabulary)
-        dropped = np.fromiter(map(words.__contains__, keys), dtype=bool, count=len(keys))
+        words, keys = self._words(), Spelling.of_text(_fold(corpus.spelling.text()))
+        kept = positions_in(_joined(words), keys) < 0
         if isinstance(self.stop_words, str):
-            for entry in [entry for entry, key in enumerate(keys) if "'" in key]:
-                dropped[entry] |= words.issuperset(keys[entry].removeprefix("'").split("'"))
-        return corpus.keep(~dropped)
+            entries = keys.holding(table_of("'"))
+            for entry, key in zip(entries.tolist(), keys.strings(entries), strict=True):
+                if words.issuperset(key.strip("'").split("'")):
+                    kept[entry] = False
+        return corpus.keep(kept)
 
 
-def _fold(tokens: Collection[str]) -> list[str]:
-    joined = " ".join([*tokens, ""]).casefold()
+def _fold(text: str) -> str:
+    text = text.casefold()
     for apostrophe in "’‘‛ʼ`´＇":
-        joined = joined.replace(apostrophe, "'")
-    return joined.split(" ")[:-1]
+        text = text.replace(apostrophe, "'")
+    return text
+
+
+@lru_cache(maxsize=8)
+def _joined(words: frozenset[str]) -> str:
+    return " ".join(words)
 
 
 @cache
 def _bundled_words(language: str, keep_negations: bool) -> frozenset[str]:
-    words = _fold(json.loads((DATA / "stop_words.json").read_bytes())[language].split())
+    words = _fold(json.loads((DATA / "stop_words.json").read_bytes())[language]).split()
     if not keep_negations:
         return frozenset([*words, "n't"] if language == "english" else words)
     negations = NEGATING_STOP_WORDS[language].split()
@@ -104,5 +112,5 @@ def _own_words(words: tuple[str, ...], keep_negations: bool) -> frozenset[str]:
                 f"The stop word {word!r:.100} has white space in it, so it matches no token. "
                 "List its words separately."
             )
-    folded = _fold([unicodedata.normalize("NFC", word.strip()) for word in words])
+    folded = _fold(unicodedata.normalize("NFC", " ".join(words))).split()
     return frozenset(word for word in folded if not (keep_negations and is_english_negation(word)))

@@ -13,11 +13,8 @@ from skltext._utils.extras import import_extra
 from skltext._utils.params import check_flags, check_option
 from skltext.text import _kinds as kinds
 from skltext.text._base import TokenTransformer
-from skltext.text._characters import CHINESE, table_of
 from skltext.text._corpus import Corpus
 from skltext.text._input import Documents
-from skltext.text._reading import kinds_of
-from skltext.text._spelling import split_tokens
 
 # The parameter that governs each kind, and the kind's mask.
 _MASKS = {
@@ -127,17 +124,12 @@ class TweetTokenizer(TokenTransformer):
         return self.output == "tokens" or documents.is_list
 
     def _transform_corpus(self, corpus: Corpus) -> Corpus:
-        if corpus.supplied:
-            corpus = corpus.expand(Corpus.from_strings(corpus.vocabulary))
+        corpus = corpus.by_grammar()
         if self.hashtags == "split":
-            corpus = _rewrite(corpus, (corpus.kinds == kinds.HASHTAG).nonzero()[0], _split_hashtag)
+            corpus = corpus.rewrite((corpus.kinds == kinds.HASHTAG).nonzero()[0], _split_hashtag)
         if self.lowercase or self.reduce_len:
             corpus = self._respell(corpus)
-        chinese = corpus.spelling.holding(table_of(CHINESE))
-        if len(chinese):
-            cut = _segmenter() if self.chinese == "word" else iter
-            words = chinese[kinds_of(corpus.spelling.take(chinese)) == kinds.WORD]
-            corpus = _rewrite(corpus, words, lambda run: " ".join(cut(run)))
+        corpus = corpus.cut_chinese(_segmenter() if self.chinese == "word" else iter)
         if self.reduce_len:
             corpus = _limit_repeats(corpus)
         return self._mask_and_drop(corpus)
@@ -173,12 +165,6 @@ def _segmenter() -> Callable[[str], list[str]]:
 
 def _first_three(run: re.Match) -> str:
     return run[0][:3]
-
-
-def _rewrite(corpus: Corpus, entries: np.ndarray, function: Callable[[str], str]) -> Corpus:
-    """Put what ``function`` makes of these vocabulary entries, read anew, in their place."""
-    tokens = split_tokens(corpus.spelling.take(entries.astype(np.int32)).text())
-    return corpus.substitute(entries, Corpus.from_strings(list(map(function, tokens))))
 
 
 @cache

@@ -33,7 +33,7 @@ from skltext.text._tables import load_arrays, unpack_strings
         # An object shows a verb, unless an article shows a noun
         ("stop playing me", "stop play I"),
         ("at the meeting the chair spoke", "at the meeting the chair speak"),
-        ("a new building the city owns", "a new building the city own"),
+        ("a big meeting the board held", "a big meeting the board hold"),
         # Contractions
         ("youve won and theyll lose", "you have win and they will lose"),
         ("I don't think I'm dying", "I do not think I be die"),

@@ -55,6 +55,11 @@ def test_emoticons_and_emoji():
     assert sums(lexicon, documents) == [1, 10, 100, 200, 1000, 5000, -7]
 
 
+def test_case_is_ignored_where_lower_casing_changes_a_length():
+    lexicon = {"İyi": 1, "good": 10, ":D": 100, "http://a.io/X": 1000}
+    assert sums(lexicon, ["İİİ İYI GOOD :D :d http://a.io/X http://a.io/x"]) == [1111]
+
+
 def test_chinese_entries_match_however_the_text_was_cut():
     lexicon, text = {"好吃": 2, "不好吃": -3}, "很好吃，但是面不好吃"
     documents = [text, TweetTokenizer().transform([text])[0], ["很", "好吃", "不", "好吃"]]
@@ -68,6 +73,7 @@ def test_chinese_entries_match_however_the_text_was_cut():
         ("it isn’t really very good", -3),
         ("never was it all good", 3),
         ("not now, good", 3),
+        ("not now... good", 3),
         ("not cheap but good", 3),
         ("not good bad", -3),
         ("not fed up", 3),

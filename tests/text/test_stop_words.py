@@ -49,6 +49,7 @@ def test_supplied_clitics():
     tokens = ["it", "’s", "DO", "n't", "You’re", "cats"]
     assert filtered(tokens) == ["n't", "cats"]
     assert filtered(tokens, keep_negations=False) == ["cats"]
+    assert filtered(["l’", "eau", "qu'", "n'", "'"], "french") == ["eau", "n'", "'"]
 
 
 @pytest.mark.parametrize("container", [list, set, tuple, np.array])
