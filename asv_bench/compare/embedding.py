@@ -110,7 +110,7 @@ def compare_memory():
     # ru_maxrss would count the memory of the parent at the fork.
     code = (
         "import sys; from skltext import WordVectors; "
-        "WordVectors.load(sys.argv[1], cache=sys.argv[2], progress=False); "
+        "WordVectors.load(sys.argv[1], cache=sys.argv[2], verbose=False); "
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
     if sys.platform == "linux":

@@ -78,17 +78,17 @@ class _Reserved:
         return self._matrix[: self._n_rows].data
 
 
-def read_in_memory(source: Source, progress: bool) -> Loaded:
+def read_in_memory(source: Source, verbose: bool) -> Loaded:
     if source.format in ("gensim", "fasttext"):
         return Loaded(to_table(load_saved(source), copy=False, limit=source.limit), [])
     bounded = source.format == "binary" and not source.is_compressed
     buffer = _Reserved(source) if bounded else io.BytesIO()
-    keys, size = read_rows(source, buffer.write, progress)
+    keys, size = read_rows(source, buffer.write, verbose)
     matrix = np.frombuffer(buffer.getbuffer(), np.float32).reshape(-1, size)
     return Loaded(Table(matrix, **index(keys)), undecodable(keys))
 
 
-def read_through(folder: Path, source: Source, progress: bool) -> Loaded:
+def read_through(folder: Path, source: Source, verbose: bool) -> Loaded:
     """Map the source's entry, writing it first if need be. If that fails, read into memory."""
     state = stamp(source.path)
     family = _hash(_LAYOUT, source)
@@ -99,7 +99,7 @@ def read_through(folder: Path, source: Source, progress: bool) -> Loaded:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with draft.open("x+b") as file:
-            _write(file, source, progress)
+            _write(file, source, verbose)
         if stamp(source.path) == state:
             draft.replace(entry)
             _remove_stale(entry, family)
@@ -110,10 +110,10 @@ def read_through(folder: Path, source: Source, progress: bool) -> Loaded:
     finally:
         with suppress(OSError):
             draft.unlink()
-    return read_in_memory(source, progress)
+    return read_in_memory(source, verbose)
 
 
-def _write(file: IO[bytes], source: Source, progress: bool) -> None:
+def _write(file: IO[bytes], source: Source, verbose: bool) -> None:
     matrix_hash = hashlib.sha256()
 
     def write(rows: np.ndarray) -> None:
@@ -121,11 +121,11 @@ def _write(file: IO[bytes], source: Source, progress: bool) -> None:
         file.write(rows.reshape(-1).data)
 
     if source.format == "fasttext":
-        fields, examples = read_in_memory(source, progress).table.fields(), []
+        fields, examples = read_in_memory(source, verbose).table.fields(), []
         shape = fields["matrix"].shape
         write(fields.pop("matrix"))
     else:
-        keys, size = read_rows(source, write, progress)
+        keys, size = read_rows(source, write, verbose)
         fields, examples, shape = index(keys), undecodable(keys), (len(keys), size)
         del keys
     layout = {

@@ -93,7 +93,7 @@ class Source:
 
 
 def read_rows(
-    source: Source, write: Callable[[Any], Any], progress: bool
+    source: Source, write: Callable[[Any], Any], verbose: bool
 ) -> tuple[list[bytes], int]:
     """Hand the vectors of the distinct words to ``write``; return the words and the size."""
     keys: dict[bytes, int] = {}  # the row at which each word first stood
@@ -102,7 +102,7 @@ def read_rows(
     options = {"unit": "B", "unit_scale": True, "delay": _QUIET_SECONDS, "leave": False}
     with (
         source.open() as (stream, file),
-        progress_bar(source.path.name, total=total, show=progress, **options) as bar,
+        progress_bar(source.path.name, total=total, show=verbose, **options) as bar,
         ThreadPoolExecutor(1) as reader,
     ):
         try:

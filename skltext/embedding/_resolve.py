@@ -63,7 +63,7 @@ def _read(path: Path, estimator: Any) -> WordVectors:
     if known_state != state:
         # Even a binary file is cached here: every fit, in every worker, then maps one copy.
         folder = _cache.cache_folder(True)
-        vectors = WordVectors._read(Source(path), folder, progress=True, cache_binary=True)
+        vectors = WordVectors._read(Source(path), folder, verbose=True, cache_binary=True)
         if vectors._table.mapped_file is None:
             family[path] = state, vectors
     return vectors

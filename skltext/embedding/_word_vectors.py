@@ -70,7 +70,7 @@ class WordVectors(VersionedState):
         limit: int | None = None,
         encoding: str = "utf-8",
         cache: bool | str | os.PathLike[str] = True,
-        progress: bool = True,
+        verbose: bool = True,
     ) -> Self:
         """Read GloVe, word2vec, fastText or gensim vectors from a file.
 
@@ -92,7 +92,7 @@ class WordVectors(VersionedState):
             Whether, or in which folder, to keep a memory-mappable copy of a text file, a fastText
             model or a compressed binary file. True means the folder in ``SKLTEXT_CACHE_DIR``
             (none if that is ``off``), else the user's cache folder.
-        progress : bool, default=True
+        verbose : bool, default=True
             Show a progress bar once a load has taken two seconds.
 
         Returns
@@ -104,20 +104,20 @@ class WordVectors(VersionedState):
         if limit is not None:
             limit = int(check_scalar(limit, "limit", Integral, min_val=1))
         source = Source(existing_file(path), format, member, limit, check_encoding(encoding))
-        return cls._read(source, _cache.cache_folder(cache), progress)
+        return cls._read(source, _cache.cache_folder(cache), verbose)
 
     @classmethod
     def _read(
-        cls, source: Source, folder: Path | None, progress: bool, cache_binary: bool = False
+        cls, source: Source, folder: Path | None, verbose: bool, cache_binary: bool = False
     ) -> Self:
         source = replace(source, format=source.detect_format())
         # A plain binary file is read as fast as a cache could be written, and gensim's saves keep
         # their arrays in other files, whose changes would go unseen.
         quick = source.format == "binary" and not (source.is_compressed or cache_binary)
         if folder and not quick and source.format != "gensim":
-            loaded = _cache.read_through(folder, source, progress)
+            loaded = _cache.read_through(folder, source, verbose)
         else:
-            loaded = _cache.read_in_memory(source, progress)
+            loaded = _cache.read_in_memory(source, verbose)
         warn_undecodable(source, loaded.undecodable)
         return cls._of(loaded.table, _fingerprint=loaded.fingerprint)
 

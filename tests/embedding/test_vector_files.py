@@ -299,7 +299,7 @@ def test_progress_shows_on_long_loads_only(save, capsys, monkeypatch):
     path = save(GOOD)
     WordVectors.load(path, cache=False)
     monkeypatch.setattr(_files, "_QUIET_SECONDS", 0)
-    WordVectors.load(path, cache=False, progress=False)
+    WordVectors.load(path, cache=False, verbose=False)
     assert not capsys.readouterr().err
     WordVectors.load(path, cache=False)
     assert "vectors.txt" in capsys.readouterr().err
