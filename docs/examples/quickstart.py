@@ -23,15 +23,18 @@ def read_csv(path, text, label):
     except ImportError:
         sys.exit("Reading a CSV file needs pandas: pip install pandas")
     try:
-        # As strings, so that a tweet that says "NA" or a label such as "01" stays what it is.
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        # As strings, so that a tweet that says "NA" or a label such as "01" stays what it is. With
+        # no header, so that a comma too many is an error and does not shift the columns.
+        options = {"dtype": str, "keep_default_na": False, "header": None, "skipinitialspace": True}
+        separator = max(",;\t", key=lambda sep: pd.read_csv(path, sep=sep, nrows=1, **options).size)
+        table = pd.read_csv(path, sep=separator, **options).fillna("")
     except (OSError, ValueError) as error:
-        sys.exit(f"Cannot read {path}: {error}\nIt must be a comma-separated file in UTF-8.")
-    table = table.rename(columns=str.strip)
-    if not {text, label} <= set(table.columns):
+        sys.exit(f"Cannot read {path}: {error}\nIt must be CSV in UTF-8, with texts in quotes.")
+    table = table[1:].set_axis(table.iloc[0].str.strip(), axis=1)
+    if not list(table.columns).count(text) == list(table.columns).count(label) == 1:
         sys.exit(
             f"{path} needs the columns {text!r} and {label!r}, but has {list(table.columns)}. "
-            "Its first line must name the columns, separated by commas."
+            "Its first line must name the columns, and these two once each."
         )
     labels = table[label].str.strip()
     labelled = labels != ""

@@ -37,17 +37,21 @@ def read_csv(path, text_column, label_column):
     """The texts and labels of the rows that have a label."""
     csv.field_size_limit(10**8)
     with open(path, encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file, restval="")
+        separator = max(",;\t", key=next(filter(str.strip, file), "").count)
+        file.seek(0)
+        reader = csv.DictReader(
+            file, restval="", delimiter=separator, skipinitialspace=True, strict=True
+        )
+        reader.fieldnames = [name.strip() for name in next(filter(None, reader.reader), [])]
         for column in (text_column, label_column):
-            if column not in (reader.fieldnames or []):
+            if column not in reader.fieldnames:
                 raise ValueError(
-                    f"{path} has no column {column!r}. Read with commas between the columns, "
-                    f"its first line has {reader.fieldnames}."
+                    f"{path} has no column {column!r}. Its first line has {reader.fieldnames}."
                 )
         rows = []
         for row in reader:
             if None in row:
-                raise ValueError(f"{path}, line {reader.line_num}: quote a text that has commas.")
+                raise ValueError(f"{path}, line {reader.line_num}: quote texts with {separator!r}.")
             rows.append((row[text_column], row[label_column].strip()))
     counts = Counter(label for _, label in rows)
     if unlabelled := counts.pop("", 0):
@@ -149,6 +153,8 @@ def main():
         else:
             corpus = load_sentence_polarity()
             texts, labels = corpus.data, np.array(corpus.target_names)[corpus.target]
+    except csv.Error as error:
+        parser.error(f"{arguments.csv} has a stray quote ({error}). Write a text's quotes twice.")
     except (OSError, ValueError) as error:
         parser.error(str(error))
 
