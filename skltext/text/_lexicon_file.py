@@ -2,10 +2,13 @@
 
 import csv
 import math
+import re
 from os import PathLike
 from pathlib import Path
 
 _SCORE_HEADINGS = {"score", "value", "sentiment", "polarity", "valence", "weight", "rating", "mean"}
+_ENTRY_HEADINGS = {"word", "term", "token", "entry", "phrase"}
+_COMMA_NUMBER = re.compile(r"[-+−]?\d+,\d+")
 
 
 def read_lexicon(path: str | PathLike) -> dict[str, float]:
@@ -26,18 +29,25 @@ def read_lexicon(path: str | PathLike) -> dict[str, float]:
         None,
     )
     lexicon: dict[str, float] = {}
-    width, has_header = 0, False
+    width, has_header, score_first = 0, False, False
     for number, line in lines.items():
         cells = _cells(line, separator)
         is_first, width = not width, width or len(cells)
-        if is_first and len(cells) > 1 and cells[1].lower() in _SCORE_HEADINGS:
-            has_header = True
-            continue
+        if is_first and len(cells) > 1:
+            first, second = cells[0].lower(), cells[1].lower()
+            score_first = bool(separator) and first in _SCORE_HEADINGS and second in _ENTRY_HEADINGS
+            has_header = score_first or second in _SCORE_HEADINGS
+            if has_header:
+                continue
+        if score_first:
+            cells[:2] = cells[1::-1]
         score = _number(cells[1]) if len(cells) > 1 and cells[0] else math.nan
         if separator == "," and len(cells) == 3 and not has_header and cells[2].isdigit():
             problem = "may have a decimal comma (if not, add a header such as word,score,count)"
         elif len(cells) != width and len(cells) > 1:
             problem = f"has {len(cells)} columns, and the first line has {width}"
+        elif len(cells) > 1 and _COMMA_NUMBER.fullmatch(cells[1]):
+            problem = "has a comma in its score, which needs a decimal point"
         elif not math.isfinite(score):
             problem = "is not an entry and then a number"
         else:
@@ -64,6 +74,6 @@ def _cells(line: str, separator: str | None) -> list[str]:
 
 def _number(text: str) -> float:
     try:
-        return float(text)
+        return float(text.replace("−", "-"))
     except ValueError:
         return math.nan

@@ -96,6 +96,7 @@ def test_negation_is_optional_and_bounded():
         "good\t3\nfed up\t-2.5\n#fail\t-1\n",
         "\ufeffgood\t3\r\n\r\nfed up\t-2.5 \r\n#fail\t-1",
         '# A comment\nWord,Score\ngood,+3\n"fed up", -2.5\n,\n#fail,-1,\n',
+        "Score,Word\n3,good\n−2.5,fed up\n-1,#fail\n",
         "good;3\rfed up;-2.5\r#fail;-1\r",
         "good 3\nfed up   -2.5\n#fail -1\n",
         '"good"\t3\n"fed up"\t-2.5\n"#fail"\t-1\n',
@@ -125,6 +126,12 @@ def test_files_as_people_save_them(tmp_path, content):
 def test_a_bad_line_gives_its_number(tmp_path, content, number):
     (tmp_path / "lexicon").write_bytes(content)
     with pytest.raises(ValueError, match=f"lexicon, line {number}:"):
+        LexiconScorer(tmp_path / "lexicon").fit(["text"])
+
+
+def test_a_decimal_comma_is_named(tmp_path):
+    (tmp_path / "lexicon").write_text("good;3\nbad;-1,5\n")
+    with pytest.raises(ValueError, match="needs a decimal point"):
         LexiconScorer(tmp_path / "lexicon").fit(["text"])
 
 
