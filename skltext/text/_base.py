@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skltext._utils.params import check_option
 from skltext._utils.state import VersionedState
+from skltext.text import _partitions
 from skltext.text._corpus import Corpus
 from skltext.text._input import Documents
 
@@ -28,6 +30,10 @@ class TextEstimator(TransformerMixin, VersionedState, BaseEstimator):
     """
 
     _stateless = True
+
+    @property
+    def _learns_from_documents(self) -> bool:
+        return not self._stateless
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and the input, and learn what this step learns.
@@ -44,10 +50,13 @@ class TextEstimator(TransformerMixin, VersionedState, BaseEstimator):
         self
             The fitted step.
         """
-        self._check_params()
+        self._check_all_params()
         # A step that learns nothing has no reason to use up a generator or compute partitions.
-        if not (self._stateless and (isinstance(X, Iterator) or _is_dask(X))):
-            self._fit(Documents(X.compute() if _is_dask(X) else X))
+        if _is_dask(X):
+            X = X.compute() if self._learns_from_documents else _partitions.no_rows(X)
+        elif isinstance(X, Iterator) and not self._learns_from_documents:
+            X = []
+        self._fit(Documents(X))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -65,13 +74,11 @@ class TextEstimator(TransformerMixin, VersionedState, BaseEstimator):
             One row for each document, in the same order.
         """
         if self._stateless:
-            self._check_params()
+            self._check_all_params()
         else:
             check_is_fitted(self)
         if _is_dask(X):
-            from skltext.text._partitions import map_partitions
-
-            return map_partitions(self, X)
+            return _partitions.map_partitions(self, X)
         return self._transform(Documents(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -91,8 +98,16 @@ class TextEstimator(TransformerMixin, VersionedState, BaseEstimator):
         """
         if _is_dask(X):
             return self.fit(X).transform(X)
-        self._check_params()
+        self._check_all_params()
         return self._fit_transform(Documents(X))
+
+    def _check_all_params(self) -> None:
+        n_jobs = getattr(self, "n_jobs", None)
+        if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs):
+            raise ValueError(
+                f"n_jobs must be None, a number of threads, or -1 for every core; got {n_jobs!r}."
+            )
+        self._check_params()
 
     def _check_params(self) -> None:
         """Raise on bad parameters. A stateless step runs this at each call: keep it quick."""

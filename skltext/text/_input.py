@@ -113,10 +113,12 @@ def _only_column(X: Any) -> Any:
         raise ValueError(f"X is a sparse matrix. {_EXPECTED} Text steps go before the vectorizer.")
     if frames.is_polars_lazyframe(X):
         raise ValueError(f"X is a LazyFrame. {_EXPECTED} Call collect() on it first.")
+    if frames.is_pyarrow_table(X) and X.num_columns == 1:
+        return X.column(0)
     if not hasattr(X, "shape") and hasattr(X, "__array__"):
         X = np.asarray(X)
     shape: Any = getattr(X, "shape", (None,))
-    if isinstance(X, Mapping | Set) or not isinstance(X, Iterable) or not shape:
+    if isinstance(X, Mapping | Set) or not (isinstance(X, Iterable) or shape[1:]) or not shape:
         raise ValueError(f"X is of type {type(X).__name__}, which has no rows. {_EXPECTED}")
     if len(shape) == 1:
         return X
@@ -147,6 +149,8 @@ def _document(cell: Any, row: int) -> str | list | None:
         return str.__str__(cell)  # A plain str, also for a subclass such as numpy.str_.
     if isinstance(cell, np.ndarray) and cell.ndim == 1:
         return cell.tolist()
+    if frames.is_polars_series(cell):  # What iterating over a polars column of lists gives.
+        return cell.to_list()
     if isinstance(cell, Sequence) and not isinstance(cell, bytes | bytearray):
         return list(cell)
     return _text(cell, row)

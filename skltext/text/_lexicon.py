@@ -75,6 +75,7 @@ class LexiconScorer(TextEstimator):
     """
 
     _stateless = False
+    _learns_from_documents = False
 
     def __init__(
         self,

@@ -87,8 +87,22 @@ def test_polars():
     tokens = TweetTokenizer(output="tokens").transform(pl.DataFrame({"tweet": [None, "a!"]}))
     assert (tokens.name, tokens.to_list()) == ("tweet", [[], ["a", "!"]])
     assert TokenVectorizer().fit_transform(tokens).shape == (2, 2)
+    assert tokenize(list(tokens)) == [[], ["a", "!"]]
     with pytest.raises(ValueError, match="collect"):
         tokenize(pl.LazyFrame({"tweet": ["a"]}))
+
+
+def test_arrow():
+    pa = pytest.importorskip("pyarrow")
+    assert tokenize(pa.table({"tweet": [None, "a!"]})) == ["", "a !"]
+    with pytest.raises(ValueError, match="ColumnTransformer"):
+        tokenize(pa.table({"a": ["x"], "b": ["y"]}))
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
+def test_bad_n_jobs_is_an_error_at_fit(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs must be"):
+        HashingTokenVectorizer(n_jobs=n_jobs).fit(["a"])
 
 
 def test_a_stock_vectorizer_can_follow_under_pandas_output():
