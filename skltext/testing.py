@@ -1,6 +1,6 @@
 """Conformance checks for estimators that take text."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 from unittest import SkipTest
@@ -14,7 +14,9 @@ from skltext._checks.input_rule import CHECKS
 __all__ = ["check_text_estimator"]
 
 
-def check_text_estimator(estimator: Any, *, input_rule: bool = True) -> list[str]:
+def check_text_estimator(
+    estimator: Any, *, input_rule: bool = True, expected_failed_checks: Collection[str] = ()
+) -> list[str]:
     """Run scikit-learn's estimator checks through an estimator's text code.
 
     ``check_estimator`` skips nearly every check for an estimator that takes strings. Here each
@@ -27,6 +29,9 @@ def check_text_estimator(estimator: Any, *, input_rule: bool = True) -> list[str
     input_rule : bool, default=True
         Also check that a transformer takes what skltext's steps take and answers as they do. Turn
         this off for one that promises less, such as ``TfidfVectorizer``.
+    expected_failed_checks : collection of str, default=()
+        Names of checks to leave out, or a dict from names to reasons as ``check_estimator`` takes.
+        scikit-learn's own ``Pipeline`` and ``FeatureUnion`` fail a few.
 
     Returns
     -------
@@ -49,6 +54,8 @@ def check_text_estimator(estimator: Any, *, input_rule: bool = True) -> list[str
         raise TypeError(f"Pass an instance, such as {estimator.__name__}(), not the class.")
     passed = []
     for name, check in _checks(estimator, input_rule):
+        if name in expected_failed_checks:
+            continue
         try:
             check()
         except SkipTest:

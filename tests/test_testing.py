@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -127,6 +129,13 @@ def test_serves_other_transformers(transformer):
     assert "check_transformer_general" in check_text_estimator(transformer, input_rule=False)
     with pytest.raises(AssertionError, match=r"(?s)check_containers.*input_rule=False"):
         check_text_estimator(transformer)
+
+
+def test_serves_a_pipeline_but_for_the_checks_that_every_pipeline_fails():
+    model = make_pipeline(TokenVectorizer(), MultinomialNB())
+    known = ["check_estimators_overwrite_params", "check_dont_overwrite_parameters"]
+    passed = check_text_estimator(model, expected_failed_checks=known)
+    assert "check_fit_score_takes_y" in passed and not set(known) & set(passed)
 
 
 def test_a_class_is_refused():

@@ -17,7 +17,10 @@ _WORDS = (
     *("sad", "movies", "better", "don't", "Amazing", "WORST", "plays", "won", "lost", ":)", ":("),
     *("!", "#fun", "@ann", "42", "😂", "well-known", "http://t.co/Ab"),
 )
-_METHODS = ("transform", "predict", "predict_proba", "predict_log_proba", "decision_function")
+_METHODS = (
+    *("transform", "predict", "predict_proba", "predict_log_proba", "decision_function"),
+    *("score", "score_samples"),
+)
 _FITS = ("fit", "fit_transform", "partial_fit")
 _WIDTH = 53  # A sparse result is folded to this many columns: some checks make it dense.
 
@@ -97,7 +100,10 @@ def _method(name: str, real: Callable[[Any], Any]) -> Callable[..., Any]:
         result = getattr(real(self), name)(documents(self, X, reset=False)[0])
         return _numeric(result) if name == "transform" else result
 
-    method = fitting if name in _FITS else applying
+    def scoring(self: Any, X: Any, y: Any = None, **options: Any) -> Any:
+        return real(self).score(documents(self, X, reset=False)[0], y, **options)
+
+    method = fitting if name in _FITS else scoring if name == "score" else applying
     method.__name__ = name
     return method
 
