@@ -58,13 +58,25 @@ def race_corpora(step, peer, process, *, share=1, tokenize=None):
         process(documents[0].split())
         sample = documents[::share]
         row = race(
-            f"`{type(step).__name__ if hasattr(step, 'lexicon') else step}`, {label}",
+            f"{name_of(step)}, {label}",
             peer if share == 1 else f"{peer}, scaled from every {share}th row",
             first_pass(step, documents),
             lambda sample=sample: [process(split(document)) for document in sample],
         )
         row.theirs *= sum(map(len, documents)) / sum(map(len, sample))
         yield row
+
+
+def race_token_lists(step, peer, process):
+    """Race on each corpus, given as token lists."""
+    for label, name in CORPORA.items():
+        lists = [document.split() for document in tokenized(name)]
+        job = f"{name_of(step)}, {label} as token lists"
+        yield race(job, peer, first_pass(step, lists), lambda lists=lists: [*map(process, lists)])
+
+
+def name_of(step):
+    return f"`{type(step).__name__ if hasattr(step, 'lexicon') else step}`"
 
 
 def nltk_lemmas(tokens):
@@ -88,6 +100,7 @@ def compare_stemmer():
         "PyStemmer's `stemWords`",
         lambda tokens: " ".join(stem_words(map(str.lower, tokens))),
     )
+    yield from race_token_lists(Stemmer(backend="pystemmer"), "PyStemmer's `stemWords`", stem_words)
 
 
 def compare_lemmatizer():
@@ -163,6 +176,12 @@ def compare_filter_and_lexicon():
         peer = "NLTK's tokenizer and a loop, on raw text"
         yield from race_corpora(step, peer, process, share=10, tokenize=tokenize)
         yield from race_corpora(step, "`str.split` and a loop, on tokenized text", process)
+
+    def content_tokens(tokens):
+        return [token for token in tokens if token.lower() not in ENGLISH_STOP_WORDS]
+
+    yield from race_token_lists(StopWordFilter(), "a list comprehension", content_tokens)
+    yield from race_token_lists(scorer, "a loop", features)
 
 
 def compare_lemma_accuracy():
