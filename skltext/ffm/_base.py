@@ -21,13 +21,13 @@ from skltext.ffm._encoding import (
     row_blocks,
 )
 from skltext.ffm._frames import as_input, column_names, is_dask, take_rows
+from skltext.ffm._holdout import MIN_ROWS_TO_SPLIT, held_shares, hold_out
 from skltext.ffm._inspection import InspectionMixin
 from skltext.ffm._model import Model, aligned_copy
-from skltext.ffm._targets import Targets, check_some_weight, check_targets, hold_out
+from skltext.ffm._targets import Targets, check_some_weight, check_targets
 from skltext.ffm._threads import thread_team
 from skltext.ffm._training import (
     MAX_REPEATS,
-    MIN_ROWS_TO_SPLIT,
     Examples,
     Learner,
     LocalLearner,
@@ -37,6 +37,8 @@ from skltext.ffm._training import (
 
 # The epochs for data too small to stop early on.
 _EPOCHS_WITHOUT_SPLIT = 30
+# With validation_fraction="auto", small data holds out up to so many rows.
+_ROWS_TO_VALIDATE = 3000
 # X, y and the sample weights.
 _Data = tuple[Any, Any, Any]
 
@@ -54,7 +56,7 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         alpha: float = 0.007,
         max_iter: int = 100,
         early_stopping: bool = True,
-        validation_fraction: float = 0.1,
+        validation_fraction: float | str = "auto",
         n_iter_no_change: int | str = "auto",
         tol: float = 1e-4,
         refit: bool = True,
@@ -115,6 +117,8 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
             ("validation_fraction", 1, "neither"),
         ):
             value = getattr(self, name)
+            if (name, value) == ("validation_fraction", "auto"):
+                continue
             check_scalar(value, name, Real, min_val=0, max_val=top, include_boundaries=ends)
             if np.isnan(value):
                 raise ValueError(f"{name} must be a number; got NaN.")
@@ -174,40 +178,61 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         X: Any,
         y: Any,
         weights: Any,
-        rng: np.random.Generator,
         *,
         split: bool = False,
         whole: bool = True,
         classes: Any = None,
     ) -> tuple[Examples, np.ndarray]:
-        """Fit the encoders unless there is a model; return the examples and a validation mask."""
+        """Fit the encoders unless there is a model; return the examples and held-out shares."""
         new = not hasattr(self, "_model")
         X = self._check_input(X, reset=new)
-        y, weights = check_targets(y, weights, X.shape[0])
-        check_some_weight(weights)
+        y, given = check_targets(y, weights, X.shape[0])
+        check_some_weight(given)
         if new:
-            self._targets = self._fit_targets(y, weights, classes)
-        targets, weights = self._targets.encode(y, weights)
+            self._targets = self._fit_targets(y, given, classes)
+        targets, weights = self._targets.encode(y, given)
         check_some_weight(weights)
 
         kept = np.flatnonzero(weights)
-        held = np.zeros(len(kept), bool)
-        if split and len(kept) >= MIN_ROWS_TO_SPLIT:
-            held = hold_out(self._targets.strata(targets[kept]), self.validation_fraction, rng)
-        if len(kept) < len(y) or (held.any() and is_transformer(self.fields)):
-            kept, held = np.r_[kept[~held], kept[held]], np.sort(held)
-            X, y, targets, weights = take_rows(X, kept), y[kept], targets[kept], weights[kept]
+        held, fraction = np.zeros(len(kept)), self._held_fraction(len(kept))
+        # The same in every call, so that a warm start holds out the same rows of the same data.
+        rng = np.random.default_rng([self._seed, 0])
+        enough = split and len(kept) >= MIN_ROWS_TO_SPLIT
+        if enough and is_transformer(self.fields):  # It must not see them, so they go last.
+            mask = hold_out(self._targets.strata(targets[kept]), fraction, rng)
+            kept, held = np.r_[kept[~mask], kept[mask]], np.sort(mask).astype(float)
+        if len(kept) < len(y) or held.any():
+            X, y, targets = take_rows(X, kept), y[kept], targets[kept]
+            given, weights = given[kept], weights[kept]
         # Small whole weights are repeats. Others only compare rows, and are given a mean of one.
         mean = weights.max() * (weights / weights.max()).mean()
-        repeats = mean <= MAX_REPEATS and not held.any() and (weights == weights.round()).all()
-        self._weight_unit = 1.0 if repeats else mean
-        weights = weights / self._weight_unit
+        repeats = mean <= MAX_REPEATS and not enough and (weights == weights.round()).all()
+        unit = 1.0 if repeats else mean
 
         if new:
-            self._encoder, rows = fit_encoder(X, y, weights, int((~held).sum()), self, whole=whole)
+            n_train = int((held == 0).sum())
+            self._encoder, rows = fit_encoder(X, y, weights / unit, n_train, self, whole=whole)
         else:
             rows = encode(self._encoder, X)
-        return Examples.of(rows, targets, weights), held
+        if split and not is_transformer(self.fields):
+            held = held_shares(rows, targets, self._targets.strata(targets), given, fraction, rng)
+            if (held != held.round()).any():  # The weights count events.
+                unit = mean / min(given.mean(), MAX_REPEATS)
+        self._weight_unit = unit
+        return Examples.of(rows, targets, weights / unit), held
+
+    @property
+    def _refits(self) -> bool:
+        # A later call could not validate on rows that a refit has trained on.
+        return self.refit and not self.warm_start
+
+    def _held_fraction(self, n_rows: float = np.inf) -> float:
+        if self.validation_fraction != "auto":
+            return float(self.validation_fraction)
+        # Few rows choose an epoch by chance. The refit wins back what is held out, except for a
+        # transformer.
+        most = 0.3 if self._refits and not is_transformer(self.fields) else 0.1
+        return float(np.clip(_ROWS_TO_VALIDATE / n_rows, 0.1, most))
 
     def _starting_model(self) -> Model:
         if hasattr(self, "_model"):
@@ -266,14 +291,13 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         self, data: _Data, validation: _Data | None, rng: np.random.Generator
     ) -> None:
         split = self.early_stopping and validation is None
-        examples, held = self._prepare(*data, rng, split=split)
+        examples, held = self._prepare(*data, split=split)
         given = None if validation is None else self._examples(*validation, "_val", None)
 
         def learner(spare: bool) -> Learner:
             train, check = examples, given
             if spare:
-                train = examples._replace(chosen=examples.chosen[~held])
-                check = examples._replace(chosen=examples.chosen[held])
+                train, check = examples.scaled(1 - held), examples.scaled(held)
             model = self._starting_model()
             return LocalLearner(model, train.sorted_by_content(), check, self._optimizer(), rng)
 
@@ -291,11 +315,12 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
             auto = int(np.clip(20_000 // n_rows, 4, 20))
             patience = auto if self.n_iter_no_change == "auto" else int(self.n_iter_no_change)
         options: Any = {"tol": self.tol, "verbose": bool(self.verbose)}
-        options["report"] = self._targets.report
+        options |= {"report": self._targets.report, "warm": hasattr(self, "_model")}
         name = type(self).__name__
         model, history = run_epochs(learner(own_split), n_epochs, patience, name, **options)
-        if own_split and self.refit:
+        if own_split and self._refits:
             del model
+            history.best = history.epochs_to_refit(n_rows * self._held_fraction(n_rows))
             model = run_epochs(learner(False), history.best, None, f"{name} refit", **options)[0]
         self._model = model
         self.n_iter_, self.best_iter_ = len(history.train), history.best
@@ -310,7 +335,7 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
                 if not model.weights.flags.writeable or model.weights.ctypes.data % 32:
                     model = self._starting_model()  # As after unpickling.
             else:
-                examples = self._prepare(X, y, sample_weight, rng, whole=False, classes=classes)[0]
+                examples = self._prepare(X, y, sample_weight, whole=False, classes=classes)[0]
                 model = self._starting_model()
                 self.n_iter_, self.train_loss_, self.validation_loss_ = 0, [], []
             if len(examples.chosen):

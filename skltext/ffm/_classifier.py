@@ -32,14 +32,16 @@ class FFMClassifier(ClassifierMixin, BaseFFM):
     early_stopping : bool, default=True
         Stop when the loss on `X_val`, or on held-out rows, no longer falls, and keep the best
         epoch. Fewer than 100 rows are not split, and are trained for at most 30 epochs.
-    validation_fraction : float, default=0.1
-        The share of the rows to hold out when there is no `X_val`.
+    validation_fraction : float or "auto", default="auto"
+        The share of the rows to hold out when there is no `X_val`. "auto" is 0.1, and up to 0.3 on
+        small data that is refitted.
     n_iter_no_change : int or "auto", default="auto"
         Stop after so many epochs without improvement. "auto" is 4, and up to 20 on small data.
     tol : float, default=1e-4
         The relative fall in the validation loss that counts as an improvement.
     refit : bool, default=True
         After held-out rows have shown the best number of epochs, train for so many on all rows.
+        There is no refit with `warm_start`.
     fields : array-like of shape (n_features,) or ColumnTransformer, default=None
         With None, each column of a table or dense array is a field, and a sparse matrix is a single
         field. An array gives the field of each column of a numeric matrix. With a
@@ -87,7 +89,8 @@ class FFMClassifier(ClassifierMixin, BaseFFM):
     n_iter_ : int
         The number of epochs run, not counting those of the refit, or of calls to `partial_fit`.
     best_iter_ : int
-        The epoch that was kept, counted from one.
+        The epoch that was kept, counted from one; 0 if no epoch improved on a warm start. After a
+        refit, its number of epochs.
     train_loss_ : list of float
         The mean log-loss met during each epoch.
     validation_loss_ : list of float
@@ -120,7 +123,7 @@ class FFMClassifier(ClassifierMixin, BaseFFM):
         alpha: float = 0.007,
         max_iter: int = 100,
         early_stopping: bool = True,
-        validation_fraction: float = 0.1,
+        validation_fraction: float | str = "auto",
         n_iter_no_change: int | str = "auto",
         tol: float = 1e-4,
         refit: bool = True,

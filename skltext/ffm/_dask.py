@@ -15,11 +15,12 @@ import pandas as pd
 
 from skltext.ffm._encoding import Encoder, encode, fit_encoder
 from skltext.ffm._frames import is_dask
+from skltext.ffm._holdout import MIN_ROWS_TO_SPLIT, hold_out
 from skltext.ffm._model import Model
 from skltext.ffm._rounds import DaskLearner, Part, cluster_client, reduce_tree, task
 from skltext.ffm._table import TableEncoder, Tally
-from skltext.ffm._targets import Targets, check_some_weight, check_targets, hold_out
-from skltext.ffm._training import MIN_ROWS_TO_SPLIT, Examples
+from skltext.ffm._targets import Targets, check_some_weight, check_targets
+from skltext.ffm._training import Examples
 
 # The kinds and bins of columns, and a ColumnTransformer, are fitted on about so many rows.
 _SAMPLE_ROWS = 100_000
@@ -98,8 +99,8 @@ def fit_dask(estimator: Any, data: Sequence[Any], validation: Any, rng: Any) -> 
     estimator._check_names(data[0]._meta, reset=new)
     frames = _partitions(*data)
     own_split = estimator.early_stopping and validation is None
-    fraction, seed = estimator.validation_fraction * own_split, int(rng.integers(2**31))
-    splits = [_Split(fraction, (seed, i)) for i in range(len(frames))]
+    fraction = estimator._held_fraction() * own_split
+    splits = [_Split(fraction, (estimator._seed, i)) for i in range(len(frames))]
 
     summarize, share = estimator._target_type.summarize, math.ceil(_SAMPLE_ROWS / len(frames))
     found = zip(frames, splits, strict=True)

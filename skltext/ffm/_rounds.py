@@ -166,7 +166,7 @@ class DaskLearner:
             # The first weights must be in the graph: scattered data would die with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
             self.state = task(_State(model, hot, model.weights[hot], 0.0)).persist()
-        self.best: Any = None
+        self.latest, self.best = self.state, None
 
     def run_epoch(self) -> float:
         jobs = [

@@ -33,6 +33,14 @@ class Rows(NamedTuple):
         entries = np.repeat(self.starts[order] - starts[:-1], lengths) + np.arange(starts[-1])
         return Rows(starts, *(array[entries] for array in self[1:]))
 
+    def hashes(self, seeds: np.ndarray) -> np.ndarray:
+        """A key for each row, the same for rows of the same content and seed."""
+        from skltext.ffm._row_kernels import hash_rows
+
+        keys = seeds.astype(np.uint64)
+        hash_rows(self.starts, self.features, self.values.view(np.uint32), keys)
+        return keys
+
     def trim(self) -> "Rows":
         end = self.starts[-1]
         return Rows(self.starts, self.features[:end], self.fields[:end], self.values[:end])

@@ -172,14 +172,3 @@ class Quantity(VersionedState):
 
 
 Targets = Classes | Quantity
-
-
-def hold_out(strata: np.ndarray, fraction: float, rng: np.random.Generator) -> np.ndarray:
-    """A mask of a random share of the rows of each stratum, never all of them."""
-    order = rng.permutation(len(strata))
-    order = order[np.argsort(strata[order], kind="stable")]
-    held = np.zeros(len(strata), bool)
-    ticks = np.floor(np.arange(len(strata) + 1) * fraction + rng.random())
-    held[order] = np.diff(ticks) > 0
-    held[order[np.r_[True, np.diff(strata[order]) != 0]]] = False
-    return held

@@ -14,8 +14,6 @@ from skltext.ffm._threads import thread_team
 
 # Integer weights up to this mean are numbers of repeats. No epoch has more steps per row.
 MAX_REPEATS = 5
-# Fewer rows than this cannot spare any for validation.
-MIN_ROWS_TO_SPLIT = 100
 # A feature is hot if one row in so many has it.
 _HOT_ROWS = 256
 # An epoch has at least so many blocks, and a thread's share of one so many pieces.
@@ -36,6 +34,10 @@ class Examples(NamedTuple):
         weights = np.where(weights > 0, weights.clip(1e-30, 1e12), 0).astype(np.float32)
         return cls(rows, targets, weights, np.flatnonzero(weights))
 
+    def scaled(self, factors: np.ndarray) -> "Examples":
+        """The same rows, with their weights multiplied."""
+        return self.of(self.rows, self.targets, self.weights * factors)
+
     def loss(self, model: Model) -> np.ndarray:
         """The sum of the weighted losses, and that of the weights."""
         scores, weights = model.score(self.rows, self.chosen), self.weights[self.chosen]
@@ -51,10 +53,7 @@ class Examples(NamedTuple):
 
     def sorted_by_content(self) -> "Examples":
         """The same examples, in an order that does not depend on the order they came in."""
-        from skltext.ffm._row_kernels import hash_rows
-
-        keys = self.targets.view(np.uint32).astype(np.uint64)
-        hash_rows(self.rows.starts, self.rows.features, self.rows.values.view(np.uint32), keys)
+        keys = self.rows.hashes(self.targets.view(np.uint32))
         return self._replace(chosen=self.chosen[np.argsort(keys[self.chosen], kind="stable")])
 
     def as_steps(self) -> "Examples":
@@ -202,6 +201,15 @@ class History:
     validation: list[float] = field(default_factory=list)
     best: int = 0
 
+    def epochs_to_refit(self, n_held: float) -> int:
+        """The middle of the epochs that so many rows cannot tell from the best, if that is later.
+
+        The lowest point of a flat valley is chance, and more rows overfit later.
+        """
+        losses = np.array(self.validation)
+        close = np.flatnonzero(losses <= losses.min(initial=np.inf) * (1 + 0.25 / n_held**0.5))
+        return max(self.best, math.ceil(close.mean()) + 1) if len(close) else self.best
+
 
 def run_epochs(
     learner: Learner,
@@ -212,9 +220,16 @@ def run_epochs(
     tol: float,
     verbose: bool,
     report: Callable[[float], float],
+    warm: bool,
 ) -> tuple[Model, History]:
-    """Train for ``n_epochs`` or, given ``patience``, until the validation loss stops falling."""
+    """Train for ``n_epochs`` or, given ``patience``, until the validation loss stops falling.
+
+    The weights that a ``warm`` learner begins with compete as epoch 0.
+    """
     history, lowest, to_beat, waited = History(), math.inf, math.inf, 0
+    if warm and patience is not None and (loss := learner.validate()) is not None:
+        lowest = to_beat = loss
+        learner.remember()
     with progress_bar(title, total=n_epochs, show=verbose, unit="epoch") as bar:
         for epoch in range(1, n_epochs + 1):
             history.train.append(report(learner.run_epoch()))

@@ -162,7 +162,8 @@ def test_hours_and_weekdays_are_learned(table):
     y = (X["when"].dt.hour == 3) + 2.0 * (X["when"].dt.day_of_week == 6)
     model = fit(X, y, max_iter=20)
     assert model.score(X, y) > 0.98
-    assert model.feature_names_[model.linear_weights_.argmax()] == "when:weekday=6"
+    strongest = model.feature_names_[model.linear_weights_.argsort()[-2:]]
+    assert set(strongest) == {"when:hour=3", "when:weekday=6"}
 
 
 def test_a_category_dtype_is_categorical_whatever_it_holds(table):
