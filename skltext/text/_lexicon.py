@@ -134,7 +134,7 @@ class LexiconScorer(TextEstimator):
             ends[node] = score
         scores = np.full(len(symbols) + len(edges), np.nan)
         scores[list(ends)] = list(ends.values())
-        self._symbols, self._scores = symbols, scores
+        self._symbols, self._scores = " ".join(symbols), scores
         self._edges = np.array(sorted(edges.items()), dtype=np.int64).T.copy()
         self.lexicon_ = lexicon
 
@@ -143,12 +143,12 @@ class LexiconScorer(TextEstimator):
 
         # Entries and documents are cut alike.
         corpus = corpus.by_grammar().cut_chinese()
-        keys, listed = _keys(corpus), " ".join(self._symbols)
-        symbols = positions_in(listed, keys) + 1
+        keys = _keys(corpus)
+        symbols = positions_in(self._symbols, keys) + 1
         unlisted = ((corpus.kinds == kinds.EMOJI) & (symbols == 0)).nonzero()[0]
         if len(unlisted):
             plain = Spelling.of(_SKIN_TONES.sub("", emoji) for emoji in keys.strings(unlisted))
-            symbols[unlisted] = positions_in(listed, plain) + 1
+            symbols[unlisted] = positions_in(self._symbols, plain) + 1
         roles = _roles(keys, corpus.kinds) if self.negation else np.zeros(keys.size, np.uint8)
         totals = np.zeros((len(corpus), 3))
         trie = _read_only(self._edges), _read_only(self._scores)
