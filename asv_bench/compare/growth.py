@@ -12,15 +12,9 @@ from skltext.datasets import make_clicks
 from skltext.text._stemmer import _nltk_stemmer
 
 from .harness import Row, seconds
-from .text import texts
+from .text import many_tweets
 
 PEER = "10 × ours on a tenth"
-
-
-def tweets(copies):
-    """Every tenth tweet gains a new word and mention, so that the vocabulary keeps growing."""
-    rows = enumerate(texts("tweets") * copies)
-    return [text if row % 10 else f"{text} w{row}s @u{row}" for row, text in rows]
 
 
 def measure(job):
@@ -43,7 +37,7 @@ def rows(name, job, small, large):
 
 
 def compare_text():
-    small, large = tweets(1), tweets(10)
+    small, large = many_tweets(45_000), many_tweets(450_000)
     words = dict.fromkeys(" ".join(small[:10_000]).split())
     vectors = dict(zip(words, np.random.default_rng(0).random((len(words), 100)), strict=True))
     for step in (
@@ -68,5 +62,8 @@ def compare_models():
     stack = skltext.StackingEnsembler(
         [("bayes", make_pipeline(skltext.TokenVectorizer(), MultinomialNB()))]
     )
-    small, large = ((X, np.array([len(text) % 2 for text in X])) for X in (tweets(1), tweets(10)))
+    small, large = (
+        (X, np.array([len(text) % 2 for text in X]))
+        for X in (many_tweets(45_000), many_tweets(450_000))
+    )
     yield from rows("StackingEnsembler", stack.fit, small, large)

@@ -32,7 +32,7 @@ class Row:
         if self.unit != "s":
             return f"{self.unit} {value:.4f}"
         for scale, unit in ((1, "s"), (1e-3, "ms")):
-            if value >= scale:
+            if value >= 0.9995 * scale:  # Else rounding would print 1e+03.
                 return f"{value / scale:.3g} {unit}"
         return f"{value * 1e6:.3g} µs"
 

@@ -2,11 +2,15 @@
 
 import tracemalloc
 from functools import cache, partial
+from itertools import cycle
 
 import pandas as pd
 import polars as pl
 from nltk.tokenize import TweetTokenizer as NltkTokenizer
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import Pipeline
 
 from skltext import HashingTokenVectorizer, TokenVectorizer, TweetTokenizer
 
@@ -26,6 +30,12 @@ def texts(kind):
     TokenVectorizer(ngram_range=(1, 2)).fit_transform(["a b"])
     HashingTokenVectorizer().transform(TweetTokenizer().transform(["a b"]))
     return pd.read_csv(data_path(f"text/{FILES[kind]}.csv.gz"))["text"].fillna("").tolist()
+
+
+def many_tweets(count):
+    """The tweets repeated. Every tenth gains a new word and mention, so the vocabulary grows."""
+    rows = zip(range(count), cycle(texts("tweets")))
+    return [text if row % 10 else f"{text} w{row}s @u{row}" for row, text in rows]
 
 
 def fit_transform(vectorizer, documents, **params):
@@ -138,3 +148,28 @@ def compare_sizes():
     ):
         calls = (one_by_one(step, unseen[:500]) for step in (our_step, their_step))
         yield race(f"{job}, one tweet", peer, *calls, calls=500)
+
+
+def compare_million():
+    documents = many_tweets(1_000_000)
+    for ours, theirs in (
+        (TokenVectorizer, TfidfVectorizer),
+        (HashingTokenVectorizer, HashingVectorizer),
+    ):
+        calls = (fit_transform(vectorizer, documents) for vectorizer in (ours, theirs))
+        yield race(f"{ours.__name__}, words, a million tweets", theirs.__name__, *calls, repeat=1)
+
+
+def compare_search():
+    table = pd.read_csv(data_path("text/tweeteval_offensive.csv.gz"))
+    texts("tweets")
+
+    def search(vectorizer):
+        model = Pipeline([("words", vectorizer), ("bayes", MultinomialNB())])
+        grid = {"words__ngram_range": [(1, 1), (1, 2)], "bayes__alpha": [0.1, 1]}
+        return lambda: GridSearchCV(model, grid, cv=3).fit(table["text"], table["label"])
+
+    job = f"A 4 × 3 grid over TokenVectorizer and naive Bayes, {len(table):,} tweets"
+    yield race(
+        job, "TfidfVectorizer", search(TokenVectorizer()), search(TfidfVectorizer()), repeat=2
+    )
