@@ -159,6 +159,9 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         # scikit-learn's check takes longer than scoring a row, so it runs only if it may object.
         if reset or X.shape[1] != self.n_features_in_ or names != self._column_names:
             validate_data(self, X, reset=reset, skip_check_array=True)
+            # It compares only labels that are strings.
+            if not reset and names and set(names) == set(self._column_names or ()):
+                raise ValueError("The columns of X must be in the same order as they were in fit.")
         if reset:
             self._column_names: list[Any] | None = names
 

@@ -14,6 +14,7 @@ LIST_TYPES = (list, tuple, set, frozenset, np.ndarray)
 NUMBER_TYPES: Any = (Real, Decimal, np.bool_)
 TIME_TYPES = (datetime.date, np.datetime64)
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_LAST_SECOND = 2.6e11  # Just after the year 9999.
 
 
 class Cells(NamedTuple):
@@ -36,7 +37,7 @@ def is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     if isinstance(value, str):
-        return value in ("", "nan")
+        return value in ("", "nan", "NaN")
     return isinstance(value, float | np.generic | Decimal) and bool(value != value)
 
 
@@ -152,7 +153,29 @@ def to_numbers(cells: Cells) -> np.ndarray:
 
 def to_seconds(cells: Cells) -> np.ndarray:
     """The time of each cell in seconds since 1970; NaN where it is missing."""
-    return _to_floats(cells, _as_seconds)
+    seconds = _to_floats(cells, _as_seconds)
+    if (np.abs(seconds) > _LAST_SECOND).any():
+        raise ValueError(
+            "a number stands for seconds since 1970, but some are too large for that. Convert the "
+            "column first, as with pandas.to_datetime(column, unit='ms')"
+        )
+    return seconds
+
+
+def has_long_ids(cells: Cells) -> bool:
+    """Whether the cells are numbers, or their digits, and some are too long for a float."""
+    try:
+        numbers = np.abs(to_numbers(Cells(cells.values)))
+    except (ValueError, OverflowError):
+        return False
+    return bool(((numbers > 2**53) & (numbers < 2**65)).any())
+
+
+def holds_floats(cells: Cells) -> bool:
+    """Whether some cell that is not missing is a float."""
+    if cells.values.dtype.kind != "O":
+        return cells.values.dtype.kind == "f" and not np.isnan(cells.values).all()
+    return any(isinstance(x, float | np.floating) and x == x for x in cells.values.tolist())
 
 
 def holds_number(cells: Cells) -> np.ndarray:
@@ -168,6 +191,11 @@ def holds_number(cells: Cells) -> np.ndarray:
 def _as_list(value: Any, separator: str | None) -> list[Any]:
     if isinstance(value, str) and separator is not None:
         items = [item for item in map(str.strip, value.split(separator)) if item]
+    elif isinstance(value, str) and value[:1] + value[-1:] in ("[]", "()", "{}"):
+        raise ValueError(
+            f"a list is expected, but a cell holds the text {value!r:.60}. Parse it, or store the "
+            "table in a format that keeps lists, such as Parquet"
+        )
     elif isinstance(value, set | frozenset):
         items = sorted(value, key=as_text)
     elif isinstance(value, np.ndarray):

@@ -127,8 +127,8 @@ def _frame_cells(column: Any) -> Cells:
     if column.null_count():  # Taken out first, or large integers would be rounded to floats.
         present = ~column.is_null().to_numpy()
         codes, column = np.where(present, present.cumsum() - 1, -1), column.drop_nulls()
-    nested = column.dtype.is_nested()
-    return Cells(objects(column.to_list()) if nested else column.to_numpy(), codes)
+    boxed = column.dtype.is_nested() or str(column.dtype).endswith("Int128")  # NumPy has neither.
+    return Cells(objects(column.to_list()) if boxed else column.to_numpy(), codes)
 
 
 class Table:

@@ -17,7 +17,11 @@ from skltext.ffm._cells import (
 )
 
 KINDS = ("categorical", "numeric", "datetime", "multi-valued", "drop")
-_ID_NAME = re.compile(r"(^|[^A-Za-z])(id|Id|ID)s?($|[^A-Za-z])|[a-z](Id|ID)|(user|item)id")
+# A final "id" alone would also match "paid" and "bid".
+_ID_NAME = re.compile(
+    r"[a-z]I[dD]s?(?![a-z])|(?i:(?<![a-z])(u|ad|app)?ids?(?![a-z])|"
+    r"(user|item|movie|product|customer|session|device|site|campaign|query|shop|store)id)"
+)
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 # A column with no more distinct integers than this loses nothing by being categorical.
 _FEW_VALUES = 12

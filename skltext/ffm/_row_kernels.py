@@ -35,8 +35,8 @@ def text_keys(characters: Any, lengths: Any, out: Any) -> None:
             word = (word << 8) | (characters[at] | 32 if 64 < characters[at] < 128 else 255)
         if end - start <= 5 and (word == _TRUE or word == _FALSE):  # noqa: SIM109
             key = np.uint64(word == _TRUE)
-        elif end - start == 3 and word == _NAN and characters[start] == 110:
-            key = MISSING_KEY
+        elif end - start == 3 and word == _NAN and characters[start + 1] == 97:
+            key = MISSING_KEY if characters[start] == characters[end - 1] else key  # Not "Nan".
 
         stop = end
         if stop - start > 2 and characters[stop - 2] == 46 and characters[stop - 1] == 48:

@@ -10,8 +10,11 @@ import numpy as np
 
 from skltext._utils.state import VersionedState
 from skltext.ffm._cells import (
+    LIST_TYPES,
     Cells,
     as_text,
+    has_long_ids,
+    holds_floats,
     holds_number,
     objects,
     to_keys,
@@ -94,6 +97,8 @@ class TableEncoder(VersionedState):
         self.knots: dict[tuple[int, str], np.ndarray] = {}
         # Columns fitted on strings, and whether some of those look like numbers but are not.
         self.lossy: dict[int, bool] = {}
+        # Columns of ids too long for a float, and whether they came rounded to floats.
+        self.rounded: dict[int, bool] = {}
         chosen: dict[int, tuple[str, str | None]]
         chosen = dict.fromkeys(category_columns(X), ("categorical", None))
         chosen |= parse_kinds(column_kinds, self.labels)
@@ -113,6 +118,15 @@ class TableEncoder(VersionedState):
             texts = [text for text in cells.values.tolist() if isinstance(text, str) and text]
             if texts and not holds_number(cells).any():
                 self.lossy[position] = bool(_LOSSY.search("\n".join(texts)))
+        if kind == "categorical" and has_long_ids(cells):
+            self.rounded[position] = holds_floats(cells)
+        if kind == "multi-valued" and self.separators[position] is None:
+            types = set(map(type, cells.values.tolist()))
+            if str in types and not any(issubclass(each, LIST_TYPES) for each in types):
+                raise ValueError(
+                    "the cells are strings, so the kind needs their separator, as in "
+                    "('multi-valued', '|')"
+                )
         if kind not in ("numeric", "datetime"):
             return kind
         numbers = to_numbers(cells) if kind == "numeric" else to_seconds(cells)
@@ -239,7 +253,11 @@ class TableEncoder(VersionedState):
         n_rows = table.n_rows
         ids = np.empty((0, n_rows), np.int32)
         if len(self.categorical):
-            ids = self._find(self._read(table, self.categorical, to_keys), self.categorical)
+            keys = self._read(table, self.categorical, to_keys)
+            for position in self.rounded:
+                if self.kinds[position] != "drop":
+                    self._align_long_ids(table, position, keys)
+            ids = self._find(keys, self.categorical)
             if len(self.textual):
                 self._check_strings(table, ids)
 
@@ -266,6 +284,18 @@ class TableEncoder(VersionedState):
         layout = self.field_order, self.all_knots, self.knot_starts, self.first_knot
         table_rows(ids, numbers, list_starts, list_ids, *layout, *rows)
         return rows.trim()
+
+    def _align_long_ids(self, table: Table, position: int, keys: np.ndarray) -> None:
+        """One gap turns a column of integers into floats, which keep only 15 of their digits."""
+        cells = table.column(position)
+        with self._blaming(position):
+            if self.rounded[position]:
+                keys[self.categorical == position] = to_keys(Cells(to_numbers(cells)))
+            elif holds_floats(cells) and has_long_ids(cells):
+                raise ValueError(
+                    "long ids have been read as floats and have lost their last digits. Read the "
+                    "column with dtype=str, or as nullable integers"
+                )
 
     def _check_strings(self, table: Table, ids: np.ndarray) -> None:
         """Notice a column of strings that has been read as numbers."""

@@ -81,7 +81,7 @@ def test_ids_are_told_from_counts_whatever_the_dtype(draw, kind, gap):
     "same",
     [
         (5, 5.0, "5", "5.0", np.int8(5), np.float32(5), Decimal(5), b"5"),
-        (None, np.nan, pd.NA, pd.NaT, "", np.float32("nan"), np.datetime64("NaT", "s")),
+        (None, np.nan, pd.NA, pd.NaT, "", "NaN", np.float32("nan"), np.datetime64("NaT", "s")),
         (True, 1, "True", "true", np.True_),
         (0.1, "0.1", np.float32(0.1)),
         (datetime.date(2024, 1, 2), pd.Timestamp("2024-01-02"), "2024-01-02"),
@@ -93,6 +93,7 @@ def test_spellings_of_one_value(same):
 
 def test_different_values_have_different_keys():
     values = ["7", "007", "7.5", "-7", "7 ", "a", "A", "a\0", "NA", "", "0", "-", "\ud800", "1e3"]
+    values += ["Nan"]
     assert len(set(keys(*values))) == len(values)
 
 
@@ -195,6 +196,7 @@ def test_column_kinds_override(table):
         (["drop"], "must be a dict"),
         ({"site": "numeric"}, "column 'site', a number is expected"),
         ({"site": "datetime"}, "column 'site', a time is expected"),
+        ({"site": "multi-valued"}, "column 'site'.*needs their separator"),
         ({"tags": "categorical"}, "column 'tags'.*multi-valued"),
     ],
 )
@@ -237,3 +239,49 @@ def test_a_table_with_nothing_to_learn_from_predicts_the_prior():
 def test_columns_in_another_order_are_refused(table):
     with pytest.raises(ValueError, match="same order"):
         table[1].predict(table[0].iloc[:, ::-1])
+
+
+def test_columns_labelled_by_numbers_in_another_order_are_refused():
+    X = pd.DataFrame([[1, 2], [3, 4]])
+    with pytest.raises(ValueError, match="same order"):
+        fit(X).predict(X[[1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *[(name, "categorical") for name in ("movieid", "USERID", "uid", "adID", "ad id", "ID")],
+        *[(name, "numeric") for name in ("paid", "bid", "minutesIdle", "width")],
+    ],
+)
+def test_names_of_ids(name, kind):
+    X = pd.DataFrame({name: np.random.default_rng(0).geometric(0.02, 2000)})
+    assert fit(X, max_iter=1).column_kinds_ == {name: kind}
+
+
+@pytest.mark.parametrize("n_rows", [1, 200])
+@pytest.mark.parametrize("n_buckets", [None, 64])
+def test_long_ids_that_a_gap_turned_into_floats(n_rows, n_buckets):
+    X = pd.DataFrame({"ad": np.random.default_rng(0).integers(2**62, size=3)[np.arange(200) % 3]})
+    floats = X.astype(float)
+    for exact in X, X.astype(str):
+        model = fit(floats, n_buckets=n_buckets)
+        assert_array_equal(model.predict(exact[:n_rows]), model.predict(floats[:n_rows]))
+        with pytest.raises(ValueError, match=r"'ad'.*dtype=str"):
+            fit(exact, n_buckets=n_buckets).predict(floats[:n_rows])
+    assert np.isfinite(fit(X).predict(floats[:n_rows] * np.nan)).all()
+
+
+def test_ids_of_128_bits():
+    pl = pytest.importorskip("polars")
+    X = pl.DataFrame({"ad": pl.Series([2**64 - 1, 2**63, 5] * 50, dtype=pl.Int128)})
+    model = fit(X)
+    assert_array_equal(model.predict(X), model.predict(X.cast(pl.String)))
+
+
+def test_lists_and_times_that_a_file_turned_into_something_else(table):
+    X, model = table
+    with pytest.raises(ValueError, match=r"'tags'.*a list is expected"):
+        model.predict(X.assign(tags=X["tags"].map(str)))
+    with pytest.raises(ValueError, match=r"'when'.*unit='ms'"):
+        model.predict(X.assign(when=1_704_067_200_000))
