@@ -47,33 +47,38 @@ class _Block(NamedTuple):
             raise ValueError(f"{where}: {problem}")
 
 
+def _read_lines(path: Path) -> Iterator[bytes]:
+    """Many whole lines at a time, each ending in LF."""
+    with _open(path, "rb") as file:
+        rest = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        while rest := rest + (more := file.read(max(_BLOCK_BYTES, len(rest)))):
+            # A last CR may be half of a CRLF.
+            end = max(rest.rfind(b"\n"), rest.rfind(b"\r", 0, -1)) + 1
+            text, rest = (rest[:end], rest[end:]) if more else (rest + b"\n", b"")
+            yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
 def _read_blocks(path: Path) -> Iterator[_Block]:
     from skltext.datasets._libffm_kernels import parse
 
     first_line = 1
-    with _open(path, "rb") as file:
-        while text := file.read(_BLOCK_BYTES):
-            text += file.readline()
-            text = text.removeprefix(codecs.BOM_UTF8) if first_line == 1 else text
-            text = text if text.endswith(b"\n") else text + b"\n"
-            # A row takes at least two bytes, and an entry six.
-            rows = [np.empty(len(text) // 2, dtype) for dtype in (np.float64, np.int64, np.int64)]
-            entries = [
-                np.empty(len(text) // 6, dtype) for dtype in (np.int32, np.int64, np.float64)
-            ]
-            n_rows, n_lines, good = parse(np.frombuffer(text, np.uint8), *rows, *entries)
-            if not good:
-                line = text.split(b"\n", n_lines + 1)[n_lines].decode(errors="replace")
-                raise ValueError(
-                    f"{path}, line {first_line + n_lines}: expected 'label field:index:value ...' "
-                    "with finite numbers, whole and not negative for field and index, in UTF-8 "
-                    f"lines that end in LF or CRLF; got {line[:200]!r}."
-                )
-            if n_rows:
-                labels, lines, ends = (array[:n_rows].copy() for array in rows)
-                filled = (array[: ends[-1]] for array in entries)
-                yield _Block(path, labels, lines + first_line, ends, *filled)
-            first_line += n_lines
+    for text in _read_lines(path):
+        # A row takes at least two bytes, and an entry six.
+        rows = [np.empty(len(text) // 2, dtype) for dtype in (np.float64, np.int64, np.int64)]
+        entries = [np.empty(len(text) // 6, dtype) for dtype in (np.int32, np.int64, np.float64)]
+        n_rows, n_lines, good = parse(np.frombuffer(text, np.uint8), *rows, *entries)
+        if not good:
+            line = text.split(b"\n", n_lines + 1)[n_lines].decode(errors="replace")
+            raise ValueError(
+                f"{path}, line {first_line + n_lines}: expected 'label field:index:value ...' in "
+                "UTF-8, with finite numbers, whole and not negative for field and index; got "
+                f"{line[:200]!r}."
+            )
+        if n_rows:
+            labels, lines, ends = (array[:n_rows].copy() for array in rows)
+            filled = (array[: ends[-1]] for array in entries)
+            yield _Block(path, labels, lines + first_line, ends, *filled)
+        first_line += n_lines
 
 
 class _Layout:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skltext._utils.jit import helper, kernel
 
-_NEWLINE, _RETURN, _SPACE, _HASH, _COLON = 10, 13, 32, 35, 58
+_NEWLINE, _SPACE, _HASH, _COLON = 10, 32, 35, 58
 _ONE = np.uint64(1)
 # Up to here a power of ten is exact, and so is the result of one division by it.
 _POWERS = 10.0 ** np.arange(23)
@@ -52,7 +52,7 @@ def _real(text: Any, at: Any) -> tuple[float, Any]:
 
 @helper(forceinline=True)
 def _skip_blanks(text: Any, at: Any) -> Any:
-    while text[at] == _SPACE or text[at] == 9 or text[at] == _RETURN:
+    while text[at] == _SPACE or text[at] == 9:
         at += _ONE
     return at
 

@@ -27,6 +27,8 @@ def write(tmp_path):
         CLEAN.rstrip(),
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "# a title\r" + CLEAN,
         CLEAN.replace(" ", "\t"),
         CLEAN.replace("\n", "  \n\n "),
         "# a title\n+" + CLEAN.replace("\n", " # é\n"),
@@ -50,7 +52,7 @@ def test_files_as_people_save_them(write, text):
             "1 0:1:.",
             "1 0:1:1.2.3",
         ],
-        *["1 0:1:1\r0 0:1:1", f"1 0:{10**19}:1", f"1 {2**31}:1:1", "1 0:1:1\0"],
+        *[f"1 0:{10**19}:1", f"1 {2**31}:1:1", "1 0:1:1\0"],
     ],
 )
 def test_a_malformed_line_is_named(write, line):
@@ -60,9 +62,13 @@ def test_a_malformed_line_is_named(write, line):
             read(path)
 
 
-def test_line_numbers_run_on_through_a_large_file(write):
-    with pytest.raises(ValueError, match="line 300001:"):
-        load_libffm(write("1 0:1:1\n" * 300_000 + "oops\n"))
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("block", [1, 7, 64])
+def test_line_numbers_run_on_through_the_blocks(write, monkeypatch, end, block):
+    monkeypatch.setattr("skltext.datasets._libffm._BLOCK_BYTES", block)
+    assert load_libffm(write(CLEAN.replace("\n", end)))[0].toarray().tolist() == DENSE
+    with pytest.raises(ValueError, match="line 301:"):
+        load_libffm(write(f"1 0:1:1{end}" * 300 + "oops"))
 
 
 @given(st.lists(st.floats(-1e300, 1e300).filter(lambda x: not 0 < abs(x) < 1e-280), min_size=1))
