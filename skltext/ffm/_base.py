@@ -333,10 +333,13 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
         resume = hasattr(self, "_model")
         with self._fitting(resume=resume) as rng:
             if resume:
+                if self._targets.constant:
+                    self._find_scale(X, y, sample_weight)
                 examples = self._examples(X, y, sample_weight, "", self._weight_unit)
-                model = self._model
-                if not model.weights.flags.writeable or model.weights.ctypes.data % 32:
-                    model = self._starting_model()  # As after unpickling.
+                model: Any = getattr(self, "_model", None)
+                # An unpickled model may be read-only, or out of line.
+                if not model or not model.weights.flags.writeable or model.weights.ctypes.data % 32:
+                    model = self._starting_model()
             else:
                 examples = self._prepare(X, y, sample_weight, whole=False, classes=classes)[0]
                 model = self._starting_model()
@@ -347,6 +350,15 @@ class BaseFFM(InspectionMixin, VersionedState, BaseEstimator):
                 self.n_iter_ = self.best_iter_ = self.n_iter_ + 1
             self._model = model
         return self
+
+    def _find_scale(self, X: Any, y: Any, weights: Any) -> None:
+        """Equal targets gave no scale, and taught nothing else. Begin again when they vary."""
+        y, weights = check_targets(y, weights, self._check_input(X).shape[0])
+        y, weights = np.append(y, self._targets.offset), np.append(weights, self._weight_unit)
+        targets = self._fit_targets(y, weights, None)
+        if not targets.constant:
+            self._targets = targets
+            del self._model
 
     def _predict(self, X: Any, method: str) -> Any:
         """Score the rows, and finish with the method of that name of the targets."""

@@ -44,7 +44,7 @@ class TransformerEncoder(VersionedState):
         self.passed = [name for name, step, _ in steps if step == "passthrough"]
         self.transformer.set_params(**dict.fromkeys(self.passed, "drop"))
 
-    def fit_outputs(self, X: Any, y: np.ndarray, weights: np.ndarray, n_buckets: int | None) -> Any:
+    def fit_outputs(self, X: Any, y: np.ndarray, weights: np.ndarray, **options: Any) -> Any:
         """Fit the transformers, and return their output for these rows."""
         with config_context(transform_output="default"):
             outputs = self.transformer.fit_transform(X, y)
@@ -58,7 +58,7 @@ class TransformerEncoder(VersionedState):
         if self.slices:
             widths = [where.stop - where.start for where in self.slices.values()]
             fields = np.repeat(np.arange(len(widths)), widths)
-            self.matrix = MatrixEncoder(outputs, weights, fields=fields, n_buckets=n_buckets)
+            self.matrix = MatrixEncoder(outputs, weights, fields=fields, **options)
             for name, weight in (self.transformer.transformer_weights or {}).items():
                 self.matrix.columns["scale"][self.slices.get(name, slice(0))] *= weight
         return outputs
@@ -167,16 +167,24 @@ def fit_encoder(
         return table.finish(tallies, params.min_frequency)
 
     encoder: Encoder
+    options = {"n_buckets": params.n_buckets, "k": params.n_components}
     if is_transformer(params.fields):
         if sparse.issparse(X):
             raise TypeError("With a ColumnTransformer as fields, X must be a table, not sparse.")
         encoder = TransformerEncoder(params.fields)
         train = take_rows(X, slice(n_train))
-        outputs = encoder.fit_outputs(train, y[:n_train], weights[:n_train], params.n_buckets)
+        outputs = encoder.fit_outputs(train, y[:n_train], weights[:n_train], **options)
         encoder.table = fit_table(encoder.raw_positions(X))
         parts = [encoder.transform(train, outputs)]
         if n_train < X.shape[0]:
-            parts.append(encode(encoder, take_rows(X, slice(n_train, None))))
+            try:
+                parts.append(encode(encoder, take_rows(X, slice(n_train, None))))
+            except ValueError as error:
+                error.add_note(
+                    "This is about the rows held out for early stopping, which the transformers "
+                    "in fields were not fitted on. An encoder needs handle_unknown for them."
+                )
+                raise
         return encoder, stack_rows(parts)
     if params.fields is None and not sparse.issparse(X):
         encoder = fit_table(None)
@@ -186,5 +194,5 @@ def fit_encoder(
             "field for each column."
         )
     else:
-        encoder = MatrixEncoder(X, weights, fields=params.fields, n_buckets=params.n_buckets)
+        encoder = MatrixEncoder(X, weights, fields=params.fields, **options)
     return encoder, encode(encoder, X)

@@ -1,5 +1,6 @@
 """Access to the columns of a pandas or polars table, an array or a list of rows."""
 
+import copy
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -32,8 +33,16 @@ def _as_frame(X: Any) -> Any:
     return nw.from_native(X, eager_only=True)
 
 
-def _check_offsets(X: Any) -> None:
+def _as_csr(X: Any) -> Any:
     """The kernels check a matrix's column indices as they go, but trust its offsets."""
+    try:  # SciPy's conversions trust everything.
+        if X.format in ("csc", "bsr"):
+            copy.copy(X).check_format()
+        elif X.format == "coo":
+            X = sparse.coo_array((X.data, X.coords), X.shape)
+    except ValueError as error:
+        raise ValueError(f"X is not a valid {X.format.upper()} matrix: {error}.") from None
+    X = X.tocsr()
     offsets = X.indptr
     if X.ndim == 2 and (
         len(offsets) != X.shape[0] + 1
@@ -42,13 +51,13 @@ def _check_offsets(X: Any) -> None:
         or (offsets[1:] < offsets[:-1]).any()
     ):
         raise ValueError("X is not a valid CSR matrix: its indptr does not match its entries.")
+    return X
 
 
 def as_input(X: Any) -> Any:
     """``X`` as a data frame, a CSR matrix or a 2-D array, with at least one row and one column."""
     if sparse.issparse(X):
-        X = X.tocsr()
-        _check_offsets(X)
+        X = _as_csr(X)
     elif _is_instance(X, "polars", "LazyFrame"):
         raise TypeError("X is a LazyFrame. Collect it, or give its batches to partial_fit.")
     elif isinstance(X, list | tuple) and X and all(isinstance(row, list | tuple) for row in X):

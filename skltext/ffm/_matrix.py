@@ -8,9 +8,12 @@ from sklearn.utils import check_array
 
 from skltext._utils.state import VersionedState
 from skltext.ffm._frames import as_input, column_names
+from skltext.ffm._model import check_size, memory_limit
 from skltext.ffm._rows import MAX_FEATURES, MAX_FIELDS, Rows
 
 _COLUMN = np.dtype([("scale", np.float64), ("feature", np.int32), ("field", np.uint16)], align=True)
+# What finding the scales takes at its peak.
+_BYTES_PER_COLUMN = 100
 
 
 def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -36,27 +39,39 @@ def _csr_arrays(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return X.indptr.astype(np.int64), np.ascontiguousarray(X.indices), np.ascontiguousarray(data)
 
 
+def _field_names(fields: Any, n_columns: int) -> np.ndarray:
+    if hasattr(fields, "fit") or np.shape(fields) != (n_columns,):
+        raise ValueError(
+            f"fields must be a ColumnTransformer, or give one field for each of the {n_columns} "
+            f"columns of X; got {fields!r:.80}."
+        )
+    try:
+        names = np.unique(fields)
+    except TypeError:
+        raise ValueError("The labels in fields must be all integers or all strings.") from None
+    if len(names) > MAX_FIELDS:
+        raise ValueError(f"There are {len(names):,} fields; the limit is {MAX_FIELDS:,}.")
+    return names
+
+
 class MatrixEncoder(VersionedState):
     """Scales the values so that a field's norm is about one, as that of a single id is."""
 
-    def __init__(self, X: Any, weights: np.ndarray, *, fields: Any, n_buckets: int | None) -> None:
+    def __init__(
+        self, X: Any, weights: np.ndarray, *, fields: Any, n_buckets: int | None, k: int
+    ) -> None:
+        """``k`` is the number of components of the model to come, which must fit in memory."""
         from skltext.ffm._row_kernels import find_keys, matrix_moments
 
         n_columns = X.shape[1]
-        if n_columns > MAX_FEATURES:
-            raise ValueError(
-                f"X has {n_columns:,} columns; the limit is {MAX_FEATURES:,}. Hash them into fewer."
+        names = np.zeros(1, int) if fields is None else _field_names(fields, n_columns)
+        check_size(n_buckets or n_columns, len(names), k, 1)
+        if n_columns > (most := int(min(MAX_FEATURES, memory_limit() / _BYTES_PER_COLUMN))):
+            raise MemoryError(
+                f"X has {n_columns:,} columns, and even with n_buckets the limit on this machine "
+                f"is {most:,}. Hash them into fewer beforehand."
             )
-        fields = np.zeros(n_columns, np.uint8) if fields is None else np.asarray(fields)
-        if fields.shape != (n_columns,):
-            raise ValueError(
-                f"fields must be a ColumnTransformer, or give one field for each of the "
-                f"{n_columns} columns of X; its shape is {fields.shape}."
-            )
-        names = np.unique(fields)
-        if len(names) > MAX_FIELDS:
-            raise ValueError(f"There are {len(names):,} fields; the limit is {MAX_FIELDS:,}.")
-        codes = np.searchsorted(names, fields)
+        codes = np.zeros(n_columns, np.intp) if fields is None else np.searchsorted(names, fields)
         self.field_names = list(map(str, names.tolist()))
         self.labels = column_names(X)
         self.n_buckets = n_buckets or 0
@@ -99,7 +114,7 @@ class MatrixEncoder(VersionedState):
             raise ValueError("X is not a valid CSR matrix: a column index is out of range.")
         if bad >= 0:
             raise ValueError(
-                "X contains NaN or infinity. In a matrix, write an absent value as zero; or pass a "
-                "raw table, where missing values are allowed."
+                "X contains NaN or infinity. In a matrix, or the output of a transformer in "
+                "fields, write an absent value as zero. Raw columns may have missing values."
             )
         return rows.trim()

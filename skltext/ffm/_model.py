@@ -55,6 +55,24 @@ def memory_limit() -> float:
     return limit
 
 
+def _block_width(n_fields: int, k: int) -> int:
+    return HEADER + (k + 3) // 4 * ((n_fields + 1) // 2) * 8
+
+
+def check_size(n_features: int, n_fields: int, k: int, n_outputs: int) -> None:
+    """Refuse a model that could not be trained in this machine's memory."""
+    size = 4 * (int(n_features) + 1) * n_outputs * _block_width(n_fields, int(k))
+    limit = memory_limit()
+    if 2 * size > limit or n_features > MAX_FEATURES or n_fields > MAX_FIELDS:
+        raise MemoryError(
+            f"A model of {n_features:,} features x {n_fields:,} fields x {k:,} components x "
+            f"{n_outputs:,} outputs takes {size / 1e9:,.1f} GB, and twice that in training; "
+            f"this machine has {limit / 1e9:,.1f} GB of memory. Raise min_frequency, hash the "
+            "values into fewer features with n_buckets, lower n_components, or use fewer "
+            "fields (drop columns, or group them with fields=)."
+        )
+
+
 class Model(VersionedState):
     """Bias, linear weights and latent vectors, with the optimizer's state."""
 
@@ -65,15 +83,7 @@ class Model(VersionedState):
         self.squared = squared
         # The mean loss of the latest pass, which sets the strength of the penalty.
         self.recent_loss = float("inf")
-        size, limit = 4 * (int(n_features) + 1) * self._width, memory_limit()
-        if 2 * size > limit or n_features > MAX_FEATURES or n_fields > MAX_FIELDS:
-            raise MemoryError(
-                f"A model of {n_features:,} features x {n_fields:,} fields x {k:,} components x "
-                f"{len(bias):,} outputs takes {size / 1e9:,.1f} GB, and twice that in training; "
-                f"this machine has {limit / 1e9:,.1f} GB of memory. Raise min_frequency, hash the "
-                "values into fewer features with n_buckets, lower n_components, or use fewer "
-                "fields (drop columns, or group them with fields=)."
-            )
+        check_size(n_features, self.n_fields, k, self.n_outputs)
         self.weights = aligned_zeros(n_features + 1, self._width)
         header = self.blocks(self.weights)[-1]
         header[:, LINEAR], header[:, LINEAR_SQUARES] = bias, _LINEAR_FLOOR
@@ -90,7 +100,7 @@ class Model(VersionedState):
 
     @property
     def _width(self) -> int:
-        return self.n_outputs * (HEADER + (self.k + 3) // 4 * ((self.n_fields + 1) // 2) * 8)
+        return self.n_outputs * _block_width(self.n_fields, self.k)
 
     def with_weights(self, weights: np.ndarray) -> "Model":
         """A model like this one on other weights."""

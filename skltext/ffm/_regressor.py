@@ -110,7 +110,8 @@ class FFMRegressor(RegressorMixin, BaseFFM):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on one chunk of rows, once.
 
-        The first chunk decides the columns' kinds and bins, and the target's scale.
+        The first chunk decides the columns' kinds and bins, and the first with targets that
+        vary decides their scale.
 
         Parameters
         ----------

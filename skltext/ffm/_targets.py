@@ -43,7 +43,7 @@ def check_some_weight(weights: np.ndarray) -> None:
 class Classes(VersionedState):
     """Class labels as 0, 1, ..., with a weight for each class."""
 
-    squared = False
+    squared = constant = False
     offset, scale = 0.0, 1.0
 
     def __init__(self, y: np.ndarray, weights: np.ndarray, class_weight: Any, classes: Any) -> None:
@@ -138,7 +138,8 @@ class Quantity(VersionedState):
         low, high = self.summarize(y, weights)[0]
         self.offset = float(low / 2 + high / 2)
         self.scale = float(high / 4 - low / 4)
-        if self.scale <= 1e-15 * abs(self.offset):
+        self.constant = self.scale <= 1e-15 * abs(self.offset)
+        if self.constant:
             self.scale = abs(self.offset) / 2 or 1.0
 
     @staticmethod

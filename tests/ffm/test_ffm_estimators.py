@@ -274,3 +274,11 @@ def test_raw_tables_against_linear_models(shared, name, goal):
         target = table.pop("label")
         model = classifier().fit(table[:cut], target[:cut])
         assert log_loss(target[cut:], model.predict_proba(table[cut:])) <= goal
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_a_stream_that_begins_with_equal_targets_finds_its_scale(scale):
+    model, target = FFMRegressor(random_state=0), scale * X[:, 0]
+    for _ in range(2):
+        model.partial_fit(X[:500], np.zeros(500))
+    assert model.partial_fit(X, target).score(X, target) > 0.95

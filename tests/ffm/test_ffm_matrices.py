@@ -7,7 +7,8 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skltext import FFMClassifier, FFMRegressor, TokenVectorizer
 
@@ -84,7 +85,27 @@ def test_damaged_matrices(matrix, array, value, message):
             call()
 
 
+@pytest.mark.parametrize(("form", "array"), [("csc", "indices"), ("csc", "indptr"), ("coo", "row")])
+def test_damaged_matrices_never_reach_scipys_conversion(matrix, form, array):
+    X = sparse.csr_array(matrix[0]).asformat(form)
+    getattr(X, array)[3] = 10**9
+    with pytest.raises(ValueError, match=f"not a valid {form.upper()}"):
+        fit(X, matrix[1])
+
+
+def test_too_many_columns_are_refused_before_any_work_on_them():
+    X = sparse.csr_array(([1.0, 1.0], [0, 5], [0, 1, 2]), (2, 2**40))
+    with pytest.raises(MemoryError, match=r"takes [\d,.]+ GB.*n_buckets"):
+        fit(X, [0, 1], fields=None)
+    with pytest.raises(MemoryError, match="Hash them into fewer"):
+        fit(X, [0, 1], fields=None, n_buckets=64)
+
+
 def test_bad_fields(matrix):
+    with pytest.raises(ValueError, match="all integers or all strings"):
+        fit(*matrix, fields=[0, None] * 3)
+    with pytest.raises(ValueError, match="must be a ColumnTransformer"):
+        fit(matrix[0][:, :1], matrix[1], fields=make_pipeline(StandardScaler()))
     with pytest.raises(ValueError, match="each of the 6 columns"):
         fit(*matrix, fields=[0, 1])
     with pytest.raises(ValueError, match="column_kinds is for raw tables"):
@@ -151,3 +172,9 @@ def test_transformers_on_polars(ads):
     model = FFMClassifier(fields=fields, max_iter=3, random_state=0)
     other = pl.DataFrame(X.to_dict("list"))
     assert_allclose(model.fit(other, y).predict_proba(other), model.fit(X, y).predict_proba(X))
+
+
+def test_an_encoder_that_fails_on_held_out_rows_gets_a_note(ads):
+    fields = ColumnTransformer([("ids", OneHotEncoder(), ["title"])])
+    with pytest.raises(ValueError, match="held out for early stopping"):
+        FFMClassifier(fields=fields).fit(*ads)
