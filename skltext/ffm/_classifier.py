@@ -87,7 +87,7 @@ class FFMClassifier(ClassifierMixin, BaseFFM):
     latent_vectors_ : ndarray of shape (n_model_features, n_fields, n_components)
         Each feature's vector towards each field. Beyond two classes, the second axis is the class.
     n_iter_ : int
-        The number of epochs run, not counting those of the refit, or of calls to `partial_fit`.
+        The number of epochs run, without those of the refit. A call to `partial_fit` adds one.
     best_iter_ : int
         The epoch that was kept, counted from one; 0 if no epoch improved on a warm start. After a
         refit, its number of epochs.

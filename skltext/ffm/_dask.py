@@ -42,6 +42,7 @@ def _partitions(X: Any, y: Any, weights: Any, suffix: str = "") -> list[Any]:
     """Lazy frames that hold the targets and weights as columns, so that the rows stay aligned."""
     if not is_dask(X):
         y, weights = check_targets(y, weights, len(X), suffix)
+        check_some_weight(weights)
         return [task(pd.DataFrame(X).assign(**{_TARGET: y, _WEIGHT: weights}))]
     columns = {_TARGET: y, _WEIGHT: 1.0 if weights is None else weights}
     for name, column in ((f"y{suffix}", y), (f"sample_weight{suffix}", weights)):
@@ -133,7 +134,10 @@ def fit_dask(estimator: Any, data: Sequence[Any], validation: Any, rng: Any) -> 
     given = []
     if validation is not None:
         X_val, y_val, weights_val = validation
-        estimator._check_names(getattr(X_val, "_meta", X_val))
+        if is_dask(X_val):
+            estimator._check_names(X_val._meta)
+        else:
+            X_val = estimator._check_input(X_val)
         checks = _partitions(X_val, y_val, weights_val, "_val")
         given = [task(_encode)(frame, encoders, _Split(0, (0, 0))) for frame in checks]
     if cluster_client():

@@ -148,3 +148,13 @@ def test_prediction_is_lazy_and_keeps_the_index(local):
 def test_targets_must_be_lazy_too():
     with pytest.raises(TypeError, match="y must be a Dask Series"):
         FFMClassifier().fit(lazy(X, y, 2)[0], y)
+
+
+def test_validation_rows_in_memory_are_checked_as_without_dask():
+    model, data = FFMClassifier(max_iter=1), lazy(X[:500], y[:500], 2)
+    with pytest.warns(UserWarning, match="feature names"):
+        model.fit(*data, X_val=X_TEST[:50].to_numpy().tolist(), y_val=Y_TEST[:50])
+    expected = log_loss(Y_TEST[:50], model.predict_proba(X_TEST[:50]))
+    assert model.validation_loss_ == [pytest.approx(expected)]
+    with pytest.raises(ValueError, match="weight is zero"):
+        model.fit(*data, X_val=X_TEST, y_val=Y_TEST, sample_weight_val=0 * Y_TEST)
