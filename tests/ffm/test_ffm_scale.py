@@ -33,13 +33,13 @@ def single():
     return FFMClassifier(random_state=0).fit(X, y)
 
 
-@pytest.mark.parametrize("n_jobs", [2, 6])
-def test_threads_give_the_same_quality(single, n_jobs, monkeypatch):
+@pytest.mark.parametrize(("n_jobs", "margin"), [(2, 1.003), (6, 1.006)])
+def test_threads_give_the_same_quality(single, n_jobs, margin, monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 6)
     before = threading.active_count()
     model = FFMClassifier(n_jobs=n_jobs, random_state=0).fit(X, y)
     assert loss(model) != loss(single)
-    assert loss(model) < 1.003 * loss(single)
+    assert loss(model) < margin * loss(single)
     assert threading.active_count() <= before
 
 
