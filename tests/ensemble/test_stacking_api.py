@@ -161,7 +161,7 @@ def test_models_share_one_table(library):
     [
         *("b", 1, -1, ["c", "a"], [2, 0], (0, -1), np.array(["b"]), [True, False, True]),
         *(slice("a", "b"), slice("b", None), slice(1)),
-        make_column_selector("[bc]"),
+        pytest.param(make_column_selector("[bc]"), id="selector"),
     ],
     ids=str,
 )
