@@ -26,7 +26,7 @@ def map_partitions(step: TransformerMixin, X: Any) -> Any:
         raise ValueError(
             "With set_output, scikit-learn would collect every partition and lose the index. Call "
             'set_output(transform="default") on this step for a Dask array or, with pandas output, '
-            "X.map_partitions(step.transform) for a Dask DataFrame."
+            'table[["text"]].map_partitions(step.transform) for a Dask DataFrame.'
         )
     # The step as it is now, since it may be refitted before the result is computed.
     frozen = object.__new__(type(step))

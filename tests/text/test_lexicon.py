@@ -171,8 +171,10 @@ def test_beside_a_vectorizer_under_naive_bayes():
     assert features.get_feature_names_out()[-1] == "lexiconscorer__negative"
 
 
-def test_pandas_in_and_out():
+@pytest.mark.parametrize(("container", "needs"), [("DataFrame", None), ("Series", "1.7.1")])
+def test_pandas_in_and_out(container, needs):
     pandas = pytest.importorskip("pandas")
+    pytest.importorskip("sklearn", needs)  # An older set_output drops the index of a Series.
     scorer = LexiconScorer(pandas.Series(LEXICON)).set_output(transform="pandas")
-    frame = scorer.fit_transform(pandas.Series(["good"], index=[7]))
+    frame = scorer.fit_transform(getattr(pandas, container)(["good"], index=[7]))
     assert frame.loc[7].to_dict() == {"sum": 3, "mean": 3, "positive": 3, "negative": 0}

@@ -57,5 +57,5 @@ def test_features_in_a_data_frame(lazy):
     scorer = LexiconScorer({"good": 1}).set_output(transform="pandas")
     with pytest.raises(ValueError, match="map_partitions"):
         scorer.fit_transform(lazy)
-    found = lazy.map_partitions(scorer.transform).compute()
-    pd.testing.assert_frame_equal(found, scorer.transform(SERIES))
+    found = lazy.to_frame().map_partitions(scorer.transform).compute()
+    pd.testing.assert_frame_equal(found, scorer.transform(SERIES).set_axis(SERIES.index))
