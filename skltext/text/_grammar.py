@@ -1,8 +1,8 @@
 """The token grammar: one compiled matcher for each kind of token.
 
-A matcher takes code points (``text``), their classes (``cls``) and a position. It returns the end
-of its match, or 0. Each document stands between two zeros, which match nothing, so a matcher that
-steps one character at a time stays inside the arrays.
+A matcher takes pointers to code points (``text``) and to their classes (``cls``), and a position.
+It returns the end of its match, or 0. Each document stands between two zeros, which match nothing,
+so a matcher that steps one character at a time stays inside the arrays.
 
 Two properties bind every rule. A token that stands alone reads as itself. And a failed match looks
 only a bounded way ahead, or over characters that cannot start the same match again, so that time
@@ -29,6 +29,7 @@ from skltext.text._characters import (
     SYMBOL,
     encode,
 )
+from skltext.text._pointers import Pointer, char
 
 Array = np.ndarray
 rule = helper(_nrt=False)  # Rules allocate nothing, so reference counting would only slow them.
@@ -90,14 +91,14 @@ def _among(code: int, members: int) -> bool:
 
 
 @rule
-def _skip(text: Array, i: int, code: int) -> int:
+def _skip(text: Pointer, i: int, code: int) -> int:
     while text[i] == code:
         i += 1
     return i
 
 
 @rule
-def _listed(text: Array, i: int, entries: Array) -> int:
+def _listed(text: Pointer, i: int, entries: Array) -> int:
     """The longest of the entries that stands at ``i``, in any case."""
     end, j = 0, i
     for code in entries:
@@ -109,13 +110,13 @@ def _listed(text: Array, i: int, entries: Array) -> int:
 
 
 @rule
-def starts_link(text: Array, cls: Array, i: int) -> bool:
+def starts_link(text: Pointer, cls: Pointer, i: int) -> bool:
     end = _listed(text, i, _SCHEMES)
     return end > 0 and is_alnum(cls[end])
 
 
 @rule
-def _is_initials(text: Array, cls: Array, i: int) -> bool:
+def _is_initials(text: Pointer, cls: Pointer, i: int) -> bool:
     """Whether one or two ASCII letters, and no more, stand at ``i``."""
     j = i
     while j < i + 2 and cls[j] == LETTER and text[j] < 128:
@@ -124,7 +125,7 @@ def _is_initials(text: Array, cls: Array, i: int) -> bool:
 
 
 @rule
-def _word(text: Array, cls: Array, i: int) -> int:
+def _word(text: Pointer, cls: Pointer, i: int) -> int:
     """A word or a number: letters and digits, with what may stand between them."""
     start = i
     while True:
@@ -133,16 +134,16 @@ def _word(text: Array, cls: Array, i: int) -> int:
         code, j = text[i], i + 1
         if code <= 32:
             return i
-        if code == ord("_"):
+        if code == char("_"):
             j = _skip(text, i, code)
             joins = cls[j] == LETTER or cls[j] == DIGIT
-        elif code == ord("-") or code == 0x2010 or code == 0x2011 or is_apostrophe(code):
+        elif code == char("-") or code == 0x2010 or code == 0x2011 or is_apostrophe(code):
             joins = cls[j] == LETTER or cls[j] == DIGIT
-        elif code == ord("&"):  # AT&T and M&Ms, but not fish&chips
+        elif code == char("&"):  # AT&T and M&Ms, but not fish&chips
             joins = (
                 i - start <= 2 and text[start] | text[i - 1] < 128 and _is_initials(text, cls, j)
             )
-        elif code == ord("$"):  # A$AP and PRP$, but not US$5
+        elif code == char("$"):  # A$AP and PRP$, but not US$5
             after_letter = cls[i - 1] == LETTER or cls[i - 1] == MARK
             joins = after_letter and cls[j] != DIGIT and text[j] != code
         elif _among(code, _IN_NUMBER):
@@ -155,12 +156,12 @@ def _word(text: Array, cls: Array, i: int) -> int:
 
 
 @rule
-def _url_rest(text: Array, cls: Array, i: int) -> int:
+def _url_rest(text: Pointer, cls: Pointer, i: int) -> int:
     """The rest of a URL, short of the sentence's punctuation and of brackets it did not open."""
     end, depth = i, 0
     while True:
         code, character_class = text[i], cls[i]
-        after_separator = text[i - 1] == ord("/") or text[i - 1] == ord("=")
+        after_separator = text[i - 1] == char("/") or text[i - 1] == char("=")
         if is_alnum(character_class):
             end = i + 1
         elif character_class == HAN or character_class == LINK_START:
@@ -169,9 +170,9 @@ def _url_rest(text: Array, cls: Array, i: int) -> int:
             end = i + 1
         elif character_class != SYMBOL or code >= 128 or _among(code, _ENDS_URL):
             return end
-        elif code == ord("(") or code == ord("["):
+        elif code == char("(") or code == char("["):
             depth += 1
-        elif code == ord(")") or code == ord("]"):
+        elif code == char(")") or code == char("]"):
             if depth == 0:
                 return end
             depth, end = depth - 1, i + 1
@@ -181,50 +182,50 @@ def _url_rest(text: Array, cls: Array, i: int) -> int:
 
 
 @rule
-def _label(text: Array, cls: Array, i: int, limit: int) -> int:
+def _label(text: Pointer, cls: Pointer, i: int, limit: int) -> int:
     """One dot-separated part of a host name; ``i`` if there is none."""
-    while i < limit and (is_alnum(cls[i]) or (text[i] == ord("-") and is_alnum(cls[i + 1]))):
+    while i < limit and (is_alnum(cls[i]) or (text[i] == char("-") and is_alnum(cls[i + 1]))):
         i += 1
     return i
 
 
 @rule
-def _url(text: Array, cls: Array, i: int) -> int:
+def _url(text: Pointer, cls: Pointer, i: int) -> int:
     limit = i + _MAX_ADDRESS
     j = _label(text, cls, i, limit)
-    if text[j] == ord(":") and text[j + 1] == ord("/") and text[j + 2] == ord("/"):
+    if text[j] == char(":") and text[j + 1] == char("/") and text[j + 2] == char("/"):
         return _url_rest(text, cls, j + 3) if cls[i] == LETTER and is_alnum(cls[j + 3]) else 0
-    if text[j] != ord("."):
+    if text[j] != char("."):
         return 0
     if _listed(text, i, _WWW) and is_alnum(cls[j + 1]):
         return _url_rest(text, cls, j + 1)
     # Without a scheme it takes a common domain, or a path: "so.it" is two words, "bit.ly/a" a URL.
     end = 0
     for _ in range(_MAX_LABELS):
-        if text[j] != ord(".") or not is_alnum(cls[j + 1]):
+        if text[j] != char(".") or not is_alnum(cls[j + 1]):
             break
         first, j = j + 1, _label(text, cls, j + 1, limit)
         known = _listed(text, first, _DOMAINS)
         if known and known < limit and _label(text, cls, known, limit) == known:
             end = max(end, known)
-        has_path = text[j] == ord("/") and (end == j or is_alnum(cls[j + 1]))
+        has_path = text[j] == char("/") and (end == j or is_alnum(cls[j + 1]))
         if has_path and (end == j or (j - first == 2 and 97 <= text[first] <= 122)):
             return _url_rest(text, cls, j)
     return end
 
 
 @rule
-def _email(text: Array, cls: Array, i: int) -> int:
+def _email(text: Pointer, cls: Pointer, i: int) -> int:
     limit = i + _MAX_ADDRESS
     while i < limit and (
         is_alnum(cls[i]) or (_among(text[i], _IN_MAILBOX) and is_alnum(cls[i + 1]))
     ):
         i += 1
-    if text[i] != ord("@") or not is_alnum(cls[i + 1]):
+    if text[i] != char("@") or not is_alnum(cls[i + 1]):
         return 0
     limit = i + _MAX_ADDRESS
     end, i = 0, _label(text, cls, i + 1, limit)
-    while i < limit and text[i] == ord(".") and is_alnum(cls[i + 1]):
+    while i < limit and text[i] == char(".") and is_alnum(cls[i + 1]):
         first, i = i + 1, _label(text, cls, i + 1, limit)
         if i - first >= 2 and cls[first] == LETTER and i < limit:
             end = i
@@ -232,12 +233,12 @@ def _email(text: Array, cls: Array, i: int) -> int:
 
 
 @rule
-def _name(text: Array, cls: Array, i: int) -> int:
+def _name(text: Pointer, cls: Pointer, i: int) -> int:
     """A mention or a hashtag. A hashtag needs a letter, since "#1" is a rank."""
     j, named = i + 1, False
     takes_han = cls[j] == HAN
-    while is_alnum(cls[j]) or text[j] == ord("_") or (takes_han and cls[j] == HAN):
-        named |= cls[j] == LETTER or cls[j] == HAN or (cls[j] == DIGIT and text[i] == ord("@"))
+    while is_alnum(cls[j]) or text[j] == char("_") or (takes_han and cls[j] == HAN):
+        named |= cls[j] == LETTER or cls[j] == HAN or (cls[j] == DIGIT and text[i] == char("@"))
         j += 1
         if cls[j] == JOINER and is_alnum(cls[j + 1]):
             j += 1
@@ -245,22 +246,22 @@ def _name(text: Array, cls: Array, i: int) -> int:
 
 
 @rule
-def tag_name(text: Array, i: int) -> int:
+def tag_name(text: Pointer, i: int) -> int:
     """The name of a tag or attribute; ``i`` if there is none."""
     if not 97 <= ascii_lower(text[i]) <= 122:
         return i
     while True:
         i += 1
         code = ascii_lower(text[i])
-        inner = (code == ord("-") or code == ord(":")) and 97 <= ascii_lower(text[i + 1]) <= 122
+        inner = (code == char("-") or code == char(":")) and 97 <= ascii_lower(text[i + 1]) <= 122
         if not (inner or 97 <= code <= 122 or 48 <= code <= 57):
             return i
 
 
 @rule
-def _tag(text: Array, cls: Array, i: int) -> int:
+def _tag(text: Pointer, cls: Pointer, i: int) -> int:
     """An HTML tag. If it has attributes, one needs a value: "a <b and c> d" holds no tag."""
-    start = i + 2 if text[i + 1] == ord("/") else i + 1
+    start = i + 2 if text[i + 1] == char("/") else i + 1
     i = tag_name(text, start)
     if i == start:
         return 0
@@ -272,77 +273,77 @@ def _tag(text: Array, cls: Array, i: int) -> int:
             break
         bare = True
         j = _skip(text, i, 32)
-        if text[j] == ord("="):
+        if text[j] == char("="):
             valued, i = True, _skip(text, j + 1, 32)
             quote = text[i]
-            if quote == ord('"') or quote == ord("'"):
+            if quote == char('"') or quote == char("'"):
                 i += 1
                 while text[i] != quote or not (cls[i + 1] == SPACE or text[i + 1] in (47, 62)):
-                    if text[i] == 0 or text[i] == ord("<"):
+                    if text[i] == 0 or text[i] == char("<"):
                         return 0
                     i += 1
                 i += 1
             else:
-                while cls[i] != SPACE and text[i] != ord(">") and text[i] != ord("<"):
+                while cls[i] != SPACE and text[i] != char(">") and text[i] != char("<"):
                     i += 1
-    if text[i] == ord("/"):
+    if text[i] == char("/"):
         i += 1
-    return i + 1 if text[i] == ord(">") and (valued or not bare) else 0
+    return i + 1 if text[i] == char(">") and (valued or not bare) else 0
 
 
 @rule
-def _western_face(text: Array, cls: Array, i: int) -> int:
+def _western_face(text: Pointer, cls: Pointer, i: int) -> int:
     """Eyes, perhaps a brow, tear or nose, and a mouth. What is glued to it may rule it out."""
     glued = is_alnum(cls[i - 1])
-    if text[i] == ord(">") and not glued:
+    if text[i] == char(">") and not glued:
         i += 1
     eyes = text[i]
     if not _among(eyes, _EYES):
         return 0
-    i += 2 if text[i + 1] == ord("'") or text[i + 1] == 0x2019 else 1
-    if text[i] in (45, 94) or (text[i] == ord("o") and text[i + 1] in (40, 41)):  # - ^ o) o(
+    i += 2 if text[i + 1] == char("'") or text[i + 1] == 0x2019 else 1
+    if text[i] in (45, 94) or (text[i] == char("o") and text[i + 1] in (40, 41)):  # - ^ o) o(
         i += 1
     mouth, end = text[i], i + 1
-    if mouth == ord(")") or mouth == ord("]"):
+    if mouth == char(")") or mouth == char("]"):
         return end
-    if mouth == ord("(") or mouth == ord("["):  # not f(x)=(a+b) or see:(this)
-        return 0 if is_alnum(cls[end]) and (glued or eyes == ord("=")) else end
+    if mouth == char("(") or mouth == char("["):  # not f(x)=(a+b) or see:(this)
+        return 0 if is_alnum(cls[end]) and (glued or eyes == char("=")) else end
     if _among(mouth, _LETTER_MOUTH):
-        end = _skip(text, i, mouth) if mouth != ord("3") else end
-        if glued and (eyes != ord(":") or ascii_lower(mouth) not in (100, 112)):  # d p
+        end = _skip(text, i, mouth) if mouth != char("3") else end
+        if glued and (eyes != char(":") or ascii_lower(mouth) not in (100, 112)):  # d p
             return 0
         return end if _word(text, cls, i) == end else 0
     if _among(mouth, _SYMBOL_MOUTH) and not is_alnum(cls[end]):
-        path = mouth != ord("*") and (text[end] == mouth or text[end] == ord("_")) and glued
+        path = mouth != char("*") and (text[end] == mouth or text[end] == char("_")) and glued
         return 0 if path else end
     return 0
 
 
 @rule
-def _emoticon(text: Array, cls: Array, i: int) -> int:
+def _emoticon(text: Pointer, cls: Pointer, i: int) -> int:
     first, second = text[i], text[i + 1]
-    if first == ord("<") and (second == ord("3") or (second == ord("/") and text[i + 2] == 51)):
-        end = _skip(text, i + 2, ord("3"))
+    if first == char("<") and (second == char("3") or (second == char("/") and text[i + 2] == 51)):
+        end = _skip(text, i + 2, char("3"))
         number = cls[end] == DIGIT or (_among(text[end], _IN_NUMBER) and cls[end + 1] == DIGIT)
         return 0 if number else end
-    if ascii_lower(first) == ord("x") and second == ord("D"):
+    if ascii_lower(first) == char("x") and second == char("D"):
         return _skip(text, i + 1, second)
-    if _among(first, _EASTERN_EYE) and (second == ord("_") or second == ord(".")):
-        j = _skip(text, i + 1, second) if second == ord("_") else i + 2
+    if _among(first, _EASTERN_EYE) and (second == char("_") or second == char(".")):
+        j = _skip(text, i + 1, second) if second == char("_") else i + 2
         eye = ascii_lower(text[j])
-        pair = eye == ascii_lower(first) or (first == ord(">") and eye == ord("<"))
-        digits = first == ord("0") and second == ord(".")
+        pair = eye == ascii_lower(first) or (first == char(">") and eye == char("<"))
+        digits = first == char("0") and second == char(".")
         if pair and not digits and not (is_alnum(cls[j]) and is_alnum(cls[j + 1])):
             return j + 1
-    if (first == ord("(") or first == ord(")")) and cls[i - 1] == SPACE:  # mirrored, as in (-:
-        j = i + 2 if second == ord("-") else i + 1
+    if (first == char("(") or first == char(")")) and cls[i - 1] == SPACE:  # mirrored, as in (-:
+        j = i + 2 if second == char("-") else i + 1
         if _among(text[j], _EYES) and not is_alnum(cls[j + 1]) and not _western_face(text, cls, j):
             return j + 1
     return max(_western_face(text, cls, i), _listed(text, i, _FACES))
 
 
 @rule
-def _emoji(text: Array, cls: Array, i: int) -> int:
+def _emoji(text: Pointer, cls: Pointer, i: int) -> int:
     if cls[i] == FLAG_LETTER:
         return i + 2 if cls[i + 1] == FLAG_LETTER else i + 1
     if cls[i] == SELECTOR:  # What is left where an emoji was stripped.
@@ -360,9 +361,9 @@ def _emoji(text: Array, cls: Array, i: int) -> int:
 
 
 @rule
-def _from_alnum(text: Array, cls: Array, i: int) -> tuple[int, int]:
+def _from_alnum(text: Pointer, cls: Pointer, i: int) -> tuple[int, int]:
     end = _word(text, cls, i)
-    if cls[end] == SYMBOL and (is_alnum(cls[end + 1]) or text[end] == ord(":")):
+    if cls[end] == SYMBOL and (is_alnum(cls[end + 1]) or text[end] == char(":")):
         found = _email(text, cls, i)
         if found:
             return found, kinds.EMAIL
@@ -370,7 +371,7 @@ def _from_alnum(text: Array, cls: Array, i: int) -> tuple[int, int]:
         if found:
             return found, kinds.URL
     second = text[i + 1]
-    if second == ord("D") or (second > 32 and cls[i + 1] == SYMBOL):
+    if second == char("D") or (second > 32 and cls[i + 1] == SYMBOL):
         found = _emoticon(text, cls, i)
         if found >= end:
             return found, kinds.EMOTICON
@@ -381,25 +382,25 @@ def _from_alnum(text: Array, cls: Array, i: int) -> tuple[int, int]:
 
 
 @rule
-def _from_symbol(text: Array, cls: Array, i: int) -> tuple[int, int]:
+def _from_symbol(text: Pointer, cls: Pointer, i: int) -> tuple[int, int]:
     code = text[i]
     if cls[i + 1] == SPACE:
         return i + 1, kinds.PUNCTUATION
-    if code == ord("@") or code == ord("#"):
+    if code == char("@") or code == char("#"):
         end = _name(text, cls, i)
         if end:
-            return end, kinds.MENTION if code == ord("@") else kinds.HASHTAG
-    elif code == ord("<"):
+            return end, kinds.MENTION if code == char("@") else kinds.HASHTAG
+    elif code == char("<"):
         end = _tag(text, cls, i)
         if end:
             return end, kinds.TAG
-    if code == ord(".") or code == ord("_"):
+    if code == char(".") or code == char("_"):
         end = _skip(text, i, code)
     else:
         end = _emoticon(text, cls, i)
         if end:
             return end, kinds.EMOTICON
-        treebank_quote = (code == ord("'") or code == ord("`")) and text[i + 1] == code
+        treebank_quote = (code == char("'") or code == char("`")) and text[i + 1] == code
         end = i + 2 if treebank_quote else i + 1
     while cls[end] == MARK:
         end += 1
@@ -407,7 +408,7 @@ def _from_symbol(text: Array, cls: Array, i: int) -> tuple[int, int]:
 
 
 @rule
-def match(text: Array, cls: Array, i: int) -> tuple[int, int]:
+def match(text: Pointer, cls: Pointer, i: int) -> tuple[int, int]:
     """The end and kind of the token at ``i``, where there is no separator."""
     first = cls[i]
     if first == LETTER or first == DIGIT:

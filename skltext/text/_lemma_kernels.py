@@ -4,6 +4,7 @@ import numpy as np
 
 from skltext._utils.jit import helper, kernel
 from skltext.text import _lemma_codes as codes
+from skltext.text._pointers import char
 
 _LETTER = codes.IN_INITIALS | codes.IS_WORD
 _CAPITAL = _LETTER | codes.HAS_CAPITAL
@@ -27,14 +28,16 @@ def add_spelling_flags(spelled: np.ndarray, flags: np.ndarray) -> None:
                 flags[token] |= codes.HAS_CAPITAL
             if capitals > 1 and not small:
                 flags[token] |= codes.IS_SHOUTED
-            dropped_g = i > start + 2 and spelled[i - 2] == ord("i") and spelled[i - 1] == ord("n")
+            dropped_g = (
+                i > start + 2 and spelled[i - 2] == char("i") and spelled[i - 1] == char("n")
+            )
             if (informal or dropped_g) and not flags[token] & codes.IS_COMMON:
                 flags[token] |= codes.IS_INFORMAL
-            if capitals > 1 and small == 1 and spelled[i - 1] == ord("s"):  # DVDs
+            if capitals > 1 and small == 1 and spelled[i - 1] == char("s"):  # DVDs
                 flags[token] |= codes.IS_INFORMAL
-        elif i == start + 1 and (first == ord(",") or first == ord("&") or first == ord("@")):
+        elif i == start + 1 and (first == char(",") or first == char("&") or first == char("@")):
             flags[token] |= codes.IS_LINK
-        if i == start + 1 and (capitals or small or first == ord(".")):
+        if i == start + 1 and (capitals or small or first == char(".")):
             flags[token] |= codes.IN_INITIALS
         token, start, capitals, small, informal = token + 1, i + 1, 0, 0, 0
 

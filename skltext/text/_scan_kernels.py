@@ -19,6 +19,7 @@ from skltext.text._characters import (
     SPACE,
 )
 from skltext.text._grammar import ascii_lower, is_apostrophe, match, starts_link, tag_name
+from skltext.text._pointers import pointer
 from skltext.text._spelling import SPARE
 
 Array = np.ndarray
@@ -61,24 +62,24 @@ def _clean(
             n += _ONE
         text[n], cls[n], origin[n] = 0, SPACE, i
         for j in range(first, np.int64(n) - 7 if has_link else 0):
-            if text[j + 6] == 47 and text[j] | 32 == 104 and starts_link(text, cls, j):  # h...../
+            likely = text[j + 6] == 47 and text[j] | 32 == 104  # h...../
+            if likely and starts_link(pointer(text), pointer(cls), j):
                 cls[j] = LINK_START
         n += _ONE
 
 
-@helper(_nrt=False, forceinline=True)
+@helper(_nrt=False)
 def _spell(
-    raw: Array, text: Array, cls: Array, origin: Array, i: int, codes: Array, n: int
-) -> tuple[int, int, int]:
-    """Write the token at ``i`` to ``codes[n:]``; return where it ends in both, and its kind."""
-    end, kind = match(text, cls, i)
+    raw: Array, text: Array, origin: Array, i: int, end: int, kind: int, codes: Array, n: int
+) -> int:
+    """Write the token ``text[i:end]`` to ``codes[n:]``, and return where it ends there."""
     if kind == kinds.URL:  # As written, entities and all.
         stop = origin[end] if raw[origin[end - 1]] == 38 else origin[end - 1] + 1
         for j in range(origin[i], stop):
             codes[n] = raw[j]
             n += 1
     elif kind == kinds.TAG:  # Its name alone.
-        for j in range(i, tag_name(text, i + 2 if text[i + 1] == 47 else i + 1)):
+        for j in range(i, tag_name(pointer(text), i + 2 if text[i + 1] == 47 else i + 1)):
             codes[n] = ascii_lower(text[j])
             n += 1
         codes[n] = 62
@@ -88,7 +89,7 @@ def _spell(
             straighten = kind != kinds.PUNCTUATION and is_apostrophe(text[j])
             codes[u64(n)] = 39 if straighten else text[j]
             n += 1
-    return end, n, kind
+    return n
 
 
 @kernel
@@ -121,8 +122,9 @@ def scan(raw: Array, starts: Array, entities: Array, table: Array) -> tuple[Arra
                 codes[stop] = text[end]
                 end, stop = end + _ONE, stop + _ONE
             if cls[end] != SPACE or text[i + _ONE] == 68:
-                found = _spell(raw, text, cls, origin, np.int64(i), codes, np.int64(n))
-                end, stop, kind = u64(found[0]), u64(found[1]), found[2]
+                found, kind = match(pointer(text), pointer(cls), np.int64(i))
+                spelled = _spell(raw, text, origin, np.int64(i), found, kind, codes, np.int64(n))
+                end, stop = u64(found), u64(spelled)
             codes[stop] = 32
             i, n, n_tokens = end + u64(text[end] == 32), stop + _ONE, n_tokens + _ONE
             bounds[n_tokens], top = n, max(top, kind)
