@@ -19,7 +19,20 @@ import numpy as np
 from numba import float32
 
 from skltext._utils.jit import helper, kernel
-from skltext.ffm._simd import fma, highs, load, lows, mul, peek, poke, prefetch, splat, store, total
+from skltext.ffm._simd import (
+    claim,
+    fma,
+    highs,
+    load,
+    lows,
+    mul,
+    peek,
+    poke,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 # Byte offsets in a feature's block.
 _LINEAR_SQUARES, _LATENT_SQUARES, _LATENT = 4, 8, 32
@@ -31,11 +44,14 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 @helper(forceinline=True)
-def _fetch(address: int, size: int) -> None:
+def _fetch(address: int, size: int, to_write: bool) -> None:
     end = address + size
     address &= -64
     while address < end:
-        prefetch(address)
+        if to_write:
+            claim(address)
+        else:
+            prefetch(address)
         address += 64
 
 
@@ -133,9 +149,9 @@ def run_rows(
             prefetch(np.intp(targets.ctypes.data) + 4 * later)
             prefetch(np.intp(weights.ctypes.data) + 4 * later)
             begin, length = starts[later], starts[later + 1] - starts[later]
-            _fetch(np.intp(features.ctypes.data) + 4 * begin, 4 * length)
-            _fetch(np.intp(values.ctypes.data) + 4 * begin, 4 * length)
-            _fetch(np.intp(fields.ctypes.data) + 2 * begin, 2 * length)
+            _fetch(np.intp(features.ctypes.data) + 4 * begin, 4 * length, False)
+            _fetch(np.intp(values.ctypes.data) + 4 * begin, 4 * length, False)
+            _fetch(np.intp(fields.ctypes.data) + 2 * begin, 2 * length, False)
 
         # Most rows hold only lone ones, and need no scaling unless it is their turn to decay.
         decay = float32(DECAY_PERIOD) * alpha if position % DECAY_PERIOD == 0 else _ZERO
@@ -182,7 +198,7 @@ def run_rows(
                     for _ in range(2 - train):
                         if ahead < ahead_end:
                             coming = features[np.uint64(ahead)]
-                            _fetch(_locate(coming, shared, private, stride), stride)
+                            _fetch(_locate(coming, shared, private, stride), stride, train)
                             ahead += 1
                     f = np.uint64(active[i])
                     a0, a1 = sources[f] + p * plane, sources[f + one] + p * plane
@@ -241,7 +257,8 @@ def run_rows(
             for p in range(n_planes):
                 for i in range(n_active):
                     if ahead < ahead_end:
-                        _fetch(_locate(features[np.uint64(ahead)], shared, private, stride), stride)
+                        coming = features[np.uint64(ahead)]
+                        _fetch(_locate(coming, shared, private, stride), stride, train)
                         ahead += 1
                     f = np.uint64(active[i])
                     a0, a1 = sources[f] + p * plane, sources[f + one] + p * plane

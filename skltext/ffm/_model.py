@@ -25,7 +25,7 @@ LINEAR, LINEAR_SQUARES, LATENT_SQUARES = range(3)
 _LATENT_FLOOR, _LINEAR_FLOOR = 100.0, 3.0
 _LINEAR_RATE = 0.8
 _SPREAD = 0.1
-# Below this many bytes the weights stay near the core, and prefetching only costs time.
+# Below this many bytes the weights stay near a lone core, and prefetching only costs time.
 _NEAR = 4 << 20
 _NOTHING = np.empty(0, np.float32)
 
@@ -195,16 +195,18 @@ class Model(VersionedState):
         *,
         learning_rate: float,
         alpha: float,
+        contended: bool = False,
     ) -> float:
         """Take a step on each row in ``order``, and return the sum of their weighted losses.
 
         The rows passed ``check`` before feature ``-1 - i`` came to stand for ``private[i]``, whose
-        last row is the bias.
+        last row is the bias. The other weights are ``contended`` if other threads train them too.
         """
         # Noisy labels need the whole penalty; on nearly certain ones it would drown the gradients.
         noise = self.recent_loss / (4 if self.squared else 1)
         rates = *self.rates(learning_rate), alpha * min(1.0, 2 * noise) ** 2
-        return self._run(rows, order, targets, weights, rates, private, _NOTHING.reshape(0, 1))
+        out = _NOTHING.reshape(0, 1)
+        return self._run(rows, order, targets, weights, rates, private, out, contended)
 
     def _run(
         self,
@@ -215,6 +217,7 @@ class Model(VersionedState):
         rates: tuple[float, float, float],
         private: np.ndarray | None,
         out: np.ndarray,
+        contended: bool = False,
     ) -> float:
         from skltext.ffm._kernels import run_rows
 
@@ -237,7 +240,7 @@ class Model(VersionedState):
             np.array([self.pair_scale, *rates], np.float32),
             self.squared,
             private is not None,
-            self.weights.nbytes > _NEAR,
+            contended or self.weights.nbytes > _NEAR,
             (scratch.ctypes.data + 63) & -64,
             np.empty((2 + n_outputs, length), np.int64),
             np.empty((4 + n_outputs, length), np.float32),

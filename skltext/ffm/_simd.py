@@ -77,13 +77,23 @@ poke = _instruction(types.void(_address, _scalar))(_write)
 store = _instruction(types.void(_address, _vector))(_write)
 
 
-@_instruction(types.void(_address))
-def prefetch(builder: Any, address: Any) -> None:
-    """Ask for a cache line. This never faults, whatever the address."""
+def _prefetch(builder: Any, address: Any, to_write: bool) -> None:
     pointer = builder.inttoptr(address, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
+    builder.call(function, [pointer, _INT(int(to_write)), _INT(3), _INT(1)])
+
+
+@_instruction(types.void(_address))
+def prefetch(builder: Any, address: Any) -> None:
+    """Ask for a cache line. This never faults, whatever the address."""
+    _prefetch(builder, address, False)
+
+
+@_instruction(types.void(_address))
+def claim(builder: Any, address: Any) -> None:
+    """Ask for a cache line and for the right to write it, which saves a trip to another core."""
+    _prefetch(builder, address, True)
 
 
 @_instruction(_vector(_scalar))

@@ -149,6 +149,7 @@ class LocalLearner:
             self.copies[thread],
             learning_rate=self.optimizer.learning_rate,
             alpha=self.optimizer.alpha,
+            contended=len(self.copies) > 1,
         )
 
     def run_epoch(self) -> float:
