@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 # Below this, a probability says little more than "no", and its log would be an outlier.
 SMALLEST_PROBABILITY = 1e-7
@@ -22,12 +23,21 @@ class Output:
         Predicted classes come as one indicator column each, so that they can be averaged.
         """
         n_classes = self.n_classes
+        frozen = n_classes and isinstance(estimator, FrozenEstimator)
+        if frozen:  # It knows the user's labels, whatever the fold holds.
+            present = np.arange(n_classes)
+            if len(estimator.classes_) != n_classes:
+                raise ValueError(
+                    f"The frozen model knows {len(estimator.classes_)} classes, and y has "
+                    f"{n_classes}. Fit it on the same classes."
+                )
         if n_classes and len(present) == 1:
             values = np.asarray(estimator.predict_proba(X), dtype=np.float64)
         else:
             values = np.asarray(getattr(estimator, self.method)(X))
         if n_classes and self.method == "predict":
-            codes = present[values.ravel().astype(np.intp)] if len(present) > 1 else present
+            chosen = np.searchsorted(estimator.classes_, values) if frozen else values
+            codes = present[chosen.ravel().astype(np.intp)] if len(present) > 1 else present
             indicators = np.zeros((len(values), n_classes))
             indicators[np.arange(len(values)), codes] = 1
             return indicators

@@ -20,7 +20,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
@@ -195,6 +195,18 @@ def test_a_target_encoder_that_does_not_shuffle_gets_no_seed():
     model = make_pipeline(TargetEncoder(shuffle=False), Ridge())
     oof = stack_of(model).fit(X.round(), Y).oof_predictions_["m0"]
     assert_allclose(oof[:, 0], cross_val_predict(model, X.round(), Y, cv=CV))
+
+
+@pytest.mark.parametrize("labels", [(-1, 1), (1, 2), ("ham", "spam")])
+def test_a_frozen_classifier_answers_in_the_users_labels(labels):
+    positive = X[:, 0] > np.median(X[:, 0])
+    named = np.array(labels)[positive.astype(int)]
+    model = LogisticRegression().fit(X, named)
+    stack = StackingEnsembler([("old", FrozenEstimator(model))], stack_method="predict")
+    found = stack.fit(X, named).predict_each(X)["old"]
+    assert_array_equal(found[:, -1], model.predict(X) == labels[1])
+    with pytest.raises(ValueError, match="knows 2 classes, and y has 3"):
+        stack.fit(X, np.arange(len(X)) % 3)
 
 
 def test_frozen_steps_differ_by_what_they_learnt():
