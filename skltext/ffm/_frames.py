@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -179,6 +179,21 @@ class Table:
         if isinstance(data, np.ndarray):
             found = self.read(positions, holds_number)
             return np.flatnonzero(found.any(axis=1)).tolist() if found.any() else []
-        dtypes = list(data.dtypes) if is_pandas(data) else data.schema.dtypes()
-        names = [str(dtypes[position]).lower() for position in positions]
+        names = self._dtype_names(positions)
         return [i for i, name in enumerate(names) if not name.startswith("str")]
+
+    def may_hold_strings(self, positions: list[int]) -> list[int]:
+        """Those of these positions whose columns are not sure to be free of strings."""
+        data = self._data
+        if not positions:
+            return []
+        if isinstance(data, np.ndarray):
+            cells = data.take(positions, 1).ravel().tolist() if data.dtype.kind in "OUT" else ()
+            return positions if any(issubclass(t, str) for t in set(map(type, cells))) else []
+        pairs = zip(positions, self._dtype_names(positions), strict=True)
+        return [i for i, name in pairs if not name.startswith(("int", "uint", "float"))]
+
+    def _dtype_names(self, positions: Iterable[int]) -> list[str]:
+        data = self._data
+        dtypes = list(data.dtypes) if is_pandas(data) else data.schema.dtypes()
+        return [str(dtypes[position]).lower() for position in positions]

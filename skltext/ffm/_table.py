@@ -70,6 +70,12 @@ def _time_part(seconds: np.ndarray, part: str) -> np.ndarray:
         return seconds // 3600 % 24 if part == ":hour" else (seconds // 86400 + 3) % 7
 
 
+def _unpadded(value: Any) -> Any:
+    if not (isinstance(value, str) and _LOSSY.fullmatch(value)):
+        return value
+    return int(value) if value.lstrip("+-").isdecimal() else float(value)
+
+
 class TableEncoder(VersionedState):
     """Encodes some columns of a table. Construct it on a sample, then call ``finish``.
 
@@ -97,6 +103,8 @@ class TableEncoder(VersionedState):
         self.knots: dict[tuple[int, str], np.ndarray] = {}
         # Columns fitted on strings, and whether some of those look like numbers but are not.
         self.lossy: dict[int, bool] = {}
+        # Categorical columns fitted on numbers alone.
+        self.numbered: list[int] = []
         # Columns of ids too long for a float, and whether they came rounded to floats.
         self.rounded: dict[int, bool] = {}
         chosen: dict[int, tuple[str, str | None]]
@@ -114,12 +122,16 @@ class TableEncoder(VersionedState):
     def _plan(
         self, position: int, kind: str, cells: Cells, weights: np.ndarray, n_bins: int, whole: bool
     ) -> str:
-        if kind == "categorical" and cells.values.dtype.kind in "OUT":
-            texts = [text for text in cells.values.tolist() if isinstance(text, str) and text]
-            if texts and not holds_number(cells).any():
+        if kind == "categorical":
+            items = cells.values.tolist() if cells.values.dtype.kind in "OUT" else []
+            texts = [text for text in items if isinstance(text, str) and text]
+            has_numbers = holds_number(cells).any()
+            if texts and not has_numbers:
                 self.lossy[position] = bool(_LOSSY.search("\n".join(texts)))
-        if kind == "categorical" and has_long_ids(cells):
-            self.rounded[position] = holds_floats(cells)
+            elif has_numbers and not texts:
+                self.numbered.append(position)
+            if has_long_ids(cells):
+                self.rounded[position] = holds_floats(cells)
         if kind == "multi-valued" and self.separators[position] is None:
             types = set(map(type, cells.values.tolist()))
             if str in types and not any(issubclass(each, LIST_TYPES) for each in types):
@@ -254,6 +266,9 @@ class TableEncoder(VersionedState):
         ids = np.empty((0, n_rows), np.int32)
         if len(self.categorical):
             keys = self._read(table, self.categorical, to_keys)
+            for position in table.may_hold_strings(self.numbered):
+                if self.kinds[position] != "drop":
+                    self._parse_numbers(table, position, keys)
             for position in self.rounded:
                 if self.kinds[position] != "drop":
                     self._align_long_ids(table, position, keys)
@@ -284,6 +299,13 @@ class TableEncoder(VersionedState):
         layout = self.field_order, self.all_knots, self.knot_starts, self.first_knot
         table_rows(ids, numbers, list_starts, list_ids, *layout, *rows)
         return rows.trim()
+
+    def _parse_numbers(self, table: Table, position: int, keys: np.ndarray) -> None:
+        """In a column that was fitted on numbers, "007" is 7: so it was read at fit."""
+        cells = table.column(position)
+        with self._blaming(position):
+            values = objects(map(_unpadded, cells.values.tolist()))
+            keys[self.categorical == position] = to_keys(Cells(values, cells.codes))
 
     def _align_long_ids(self, table: Table, position: int, keys: np.ndarray) -> None:
         """One gap turns a column of integers into floats, which keep only 15 of their digits."""

@@ -221,6 +221,18 @@ def test_strings_that_were_read_as_numbers(n_rows):
         fit("z" + X).predict(X[:n_rows].astype(int))
 
 
+@pytest.mark.parametrize("n_rows", [1, 100])
+@pytest.mark.parametrize("n_buckets", [None, 64])
+@pytest.mark.parametrize("form", ["pandas", "polars", "array"])
+def test_numbers_that_arrive_as_padded_strings(n_rows, n_buckets, form):
+    numbers = {"zip": [123, 456, 78900] * 50, "version": [1.5, 2.0, 3.25] * 50}
+    strings = {"zip": ["00123", "00456", "78900"] * 50, "version": ["1.50", "2.00", "3.25"] * 50}
+    frame = pytest.importorskip("polars" if form == "polars" else "pandas").DataFrame
+    X, later = (frame(t).to_numpy() if form == "array" else frame(t) for t in (numbers, strings))
+    model = fit(X, n_buckets=n_buckets, column_kinds={0: "categorical", 1: "categorical"})
+    assert_array_equal(model.predict(later[:n_rows]), model.predict(X[:n_rows]))
+
+
 @pytest.mark.filterwarnings("error")
 def test_numbers_that_match_strings_and_all_missing_columns_are_quiet():
     X = pd.DataFrame({"code": ["1", "2", "other"] * 50})
