@@ -65,4 +65,4 @@ class Helpers:
         check_text_estimator(TweetTokenizer())
 
     def timeraw_import(self):
-        return "from skltext import *"
+        return "from skltext import FFMClassifier, MeanEmbedding, StackingEnsembler, Stemmer"

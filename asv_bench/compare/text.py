@@ -16,7 +16,7 @@ from skltext import HashingTokenVectorizer, TokenVectorizer, TweetTokenizer
 
 from .harness import Row, data_path, race
 
-FILES = {"tweets": "tweeteval_emoji", "reviews": "movie_reviews", "Chinese": "waimai"}
+FILES = {"tweets": "tweeteval_emoji", "reviews": "movie_reviews", "Chinese reviews": "waimai"}
 NGRAMS = {
     "words": {},
     "word 1–3-grams": {"ngram_range": (1, 3)},
@@ -116,10 +116,10 @@ def compare_ways_in():
     )
     by_character = {"analyzer": "char", "ngram_range": (1, 2)}
     yield race(
-        "TokenVectorizer, character 1–2-grams, Chinese",
+        "TokenVectorizer, character 1–2-grams, Chinese reviews",
         "TfidfVectorizer",
-        fit_transform(TokenVectorizer, texts("Chinese"), **by_character),
-        fit_transform(TfidfVectorizer, texts("Chinese"), **by_character),
+        fit_transform(TokenVectorizer, texts("Chinese reviews"), **by_character),
+        fit_transform(TfidfVectorizer, texts("Chinese reviews"), **by_character),
     )
 
 
