@@ -98,5 +98,7 @@ def train_word2vec(corpus: Corpus, *, min_count: int, **options: Any) -> Any:
     counts = np.bincount(corpus.ids, minlength=len(corpus.vocabulary))
     model = Word2Vec(min_count=min_count if counts.max() >= min_count else 1, **options)
     model.build_vocab_from_freq(dict(zip(corpus.vocabulary, counts.tolist(), strict=True)))
-    model.train(_Sentences(corpus), total_words=len(corpus.ids), epochs=model.epochs)
+    # A lone word has nothing to learn, and in hierarchical softmax it makes gensim wait for ever.
+    if len(model.wv) > 1:
+        model.train(_Sentences(corpus), total_words=len(corpus.ids), epochs=model.epochs)
     return model.wv

@@ -195,7 +195,7 @@ def test_the_end_of_a_long_document_is_trained_on():
     assert np.linalg.norm(embedding.vectors_["late"]) > 0.5  # It starts under 0.32.
 
 
-@pytest.mark.parametrize("options", [{}, {"min_count": 5}, {"negative": 0}])
+@pytest.mark.parametrize("options", [{}, {"min_count": 5}, {"negative": 0, "sample": 0}])
 @pytest.mark.parametrize("docs", [["hello"], ["good film", "bad", ""]])
 def test_a_tiny_corpus_trains(docs, options):
     result = MeanEmbedding(vector_size=7, **options).fit_transform(docs)
