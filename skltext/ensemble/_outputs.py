@@ -23,21 +23,13 @@ class Output:
         Predicted classes come as one indicator column each, so that they can be averaged.
         """
         n_classes = self.n_classes
-        frozen = n_classes and isinstance(estimator, FrozenEstimator)
-        if frozen:  # It knows the user's labels, whatever the fold holds.
-            present = np.arange(n_classes)
-            if len(estimator.classes_) != n_classes:
-                raise ValueError(
-                    f"The frozen model knows {len(estimator.classes_)} classes, and y has "
-                    f"{n_classes}. Fit it on the same classes."
-                )
+        present = self._known(estimator, present)
         if n_classes and len(present) == 1:
             values = np.asarray(estimator.predict_proba(X), dtype=np.float64)
         else:
             values = np.asarray(getattr(estimator, self.method)(X))
         if n_classes and self.method == "predict":
-            chosen = np.searchsorted(estimator.classes_, values) if frozen else values
-            codes = present[chosen.ravel().astype(np.intp)] if len(present) > 1 else present
+            codes = self.read_classes(estimator, values, present) if len(present) > 1 else present
             indicators = np.zeros((len(values), n_classes))
             indicators[np.arange(len(values)), codes] = 1
             return indicators
@@ -47,6 +39,23 @@ class Output:
         if not np.isfinite(values).all():
             raise ValueError(f"{self.method} returned NaN or infinity.")
         return self._widen(values, present) if len(present) < n_classes else values
+
+    def read_classes(self, estimator: Any, predicted: Any, present: np.ndarray) -> np.ndarray:
+        """The stack's code for each class that ``estimator.predict`` returned."""
+        if isinstance(estimator, FrozenEstimator):  # It answers in the user's labels.
+            predicted = np.searchsorted(estimator.classes_, predicted)
+        return self._known(estimator, present)[np.ravel(predicted).astype(np.intp)]
+
+    def _known(self, estimator: Any, present: np.ndarray) -> np.ndarray:
+        """The classes that a model knows: those of its fold or, if it is frozen, all."""
+        if not (self.n_classes and isinstance(estimator, FrozenEstimator)):
+            return present
+        if len(estimator.classes_) != self.n_classes:
+            raise ValueError(
+                f"The frozen model knows {len(estimator.classes_)} classes, and y has "
+                f"{self.n_classes}. Fit it on the same classes."
+            )
+        return np.arange(self.n_classes)
 
     def features(self, values: np.ndarray, *, log_proba: bool) -> np.ndarray:
         """One fold model's predictions on the scale on which they are averaged."""

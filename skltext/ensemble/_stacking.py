@@ -222,7 +222,8 @@ class StackingEnsembler(VersionedState, NamedModelsMixin, MetaEstimatorMixin, Ba
         predictions = self.final_estimator_.predict(features)
         if not hasattr(self, "classes_"):
             return predictions
-        return self.classes_[self._final_model.present[0][np.ravel(predictions).astype(np.intp)]]
+        output, present = Output("predict", len(self.classes_)), self._final_model.present[0]
+        return self.classes_[output.read_classes(self.final_estimator_, predictions, present)]
 
     @available_if(_final_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -208,6 +208,10 @@ def test_a_frozen_classifier_answers_in_the_users_labels(labels):
     with pytest.raises(ValueError, match="knows 2 classes, and y has 3"):
         stack.fit(X, np.arange(len(X)) % 3)
 
+    final = LogisticRegression().fit(found, named)
+    stack.set_params(final_estimator=FrozenEstimator(final)).fit(X, named)
+    assert_array_equal(stack.predict(X), final.predict(found))
+
 
 def test_frozen_steps_differ_by_what_they_learnt():
     scalers = [FrozenEstimator(StandardScaler().fit(X * size)) for size in (1, 100)]
